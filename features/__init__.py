@@ -1,0 +1,1 @@
+"""Clips, media decoding, extractors and the feature store."""

@@ -1,0 +1,1 @@
+"""The feature store: immutable HDF5 shards, addressed by recipe and clip key."""

@@ -1,0 +1,1 @@
+"""Studies: corpus readers, DVC stages, Prefect flows and the command line."""

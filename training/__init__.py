@@ -1,0 +1,1 @@
+"""Batches, adapters, fusion models, the trainer, ensembles and metrics."""

@@ -1,0 +1,1 @@
+"""Metrics, ensembles and statistics, all computed from saved predictions."""
