@@ -7,4 +7,10 @@ from trimodal.features.registry import Registry
 if TYPE_CHECKING:
     from trimodal.training.fusion import AnyFusion
 
-MODELS: "Registry[type[AnyFusion]]" = Registry("model", "trimodal.models", {})
+MODELS: "Registry[type[AnyFusion]]" = Registry(
+    "model",
+    "trimodal.models",
+    {
+        "probe": "trimodal.training.models.probe:Probe",
+    },
+)
