@@ -9,12 +9,106 @@ Modality = Literal["text", "audio", "video"]
 
 
 @dataclass(frozen=True, kw_only=True)
+class AdapterSettings(Settings):
+    """What happens to one feature's rows before the fusion, in the order of these keys."""
+
+    tail: int | None = setting(
+        None, "Train this many of the encoder's layers above the stored one.", ge=1
+    )
+    tail_lr: float = setting(2e-5, "Learning rate of the tail.", gt=0)
+    layer: int | None = setting(
+        None,
+        "Use only this one of the stored layers, counted from 0. Default: a learned mix of them.",
+        ge=0,
+    )
+    center: Literal["none", "clip", "speaker"] = setting(
+        "none",
+        "Subtract the clip's own mean row, or standardise by the speaker's clips in the same "
+        "split. `speaker` reads a test speaker's other clips, and its results are labelled so.",
+    )
+    scale: Literal["standard", "maxabs", "none"] = setting(
+        "standard", "Scaling of each column, fitted on the training clips. A tail has none."
+    )
+    pool: Literal["none", "mean", "mean_std", "attention"] = setting(
+        "none", "Reduce the clip to one row: its mean, its mean and deviation, or a learned mean."
+    )
+    context: int = setting(
+        0,
+        "Join to each row the mean of up to this many earlier clips of the same group and split.",
+        ge=0,
+    )
+    dropout: float = setting(0.0, "Dropout on the adapted rows.", ge=0, lt=1)
+
+    def __post_init__(self) -> None:
+        if self.tail and (self.layer is not None or self.center != "none" or self.context):
+            raise ValueError("tail cannot be combined with layer, center or context")
+        if self.center == "clip" and self.pool == "mean":
+            raise ValueError("center: clip makes every mean zero; use pool: mean_std or attention")
+
+
+@dataclass(frozen=True, kw_only=True)
+class TrainSettings(Settings):
+    """How a model is fitted."""
+
+    lr: float = setting(1e-3, "Learning rate of Adam.", gt=0)
+    weight_decay: float = setting(0.0, "Decoupled weight decay on matrices, as in AdamW.", ge=0)
+    batch_size: int = setting(32, "Clips in a step.", ge=1)
+    epochs: int = setting(40, "Most passes over the training clips.", ge=1)
+    patience: int | None = setting(
+        8, "Stop after this many epochs without gain on validation; null never stops early.", ge=1
+    )
+    select: str = setting(
+        "auto",
+        "What picks the best epoch on validation: `loss`, or one of the task's metrics. "
+        "`auto` is `mae`, `uar` or `f1`, by task.",
+    )
+    clip: float | None = setting(1.0, "Largest norm of the gradient; null does not clip.", gt=0)
+    schedule: Literal["constant", "plateau", "cosine"] = setting(
+        "constant", "The rate stays, falls tenfold on a plateau, or follows a cosine to zero."
+    )
+    plateau: int = setting(20, "Epochs without gain that make a plateau.", ge=1)
+    warmup: float = setting(0.0, "Epochs over which the rate rises from zero.", ge=0)
+    loss: Literal["l1", "l2", "huber"] = setting(
+        "l1", "Loss of a numeric task. Classes always use cross-entropy."
+    )
+    class_weights: bool = setting(True, "Weight rare classes up, so that each counts the same.")
+    label_smoothing: float = setting(0.0, "Share of a class label spread over all.", ge=0, lt=1)
+    modality_dropout: float = setting(
+        0.0, "Chance that a training clip loses a modality. One always stays.", ge=0, lt=1
+    )
+    weight_averaging: float = setting(
+        0.0,
+        "Validate and keep a moving average of the weights over about this many epochs.",
+        ge=0,
+    )
+    calibrate: bool = setting(
+        False, "Fit the temperature of `multiclass` probabilities on validation."
+    )
+    mixed_precision: bool = setting(True, "Train in bfloat16 on a GPU that has it.")
+
+
+@dataclass(frozen=True, kw_only=True)
 class ModelSettings(Settings):
     """A model: which features it reads, how they are adapted, and how it is trained."""
 
     inputs: dict[Modality, str] = required("The feature for each modality.", min_length=1)
-    seeds: int = setting(3, "Runs per fold, with seeds 0, 1, 2 and so on.", ge=1)
+    adapters: dict[str, AdapterSettings] = setting(
+        {}, "Adapter settings by feature name, for those that depart from the defaults."
+    )
+    train: TrainSettings = setting(TrainSettings(), "How the model is fitted.")
+    seeds: int = setting(3, "Runs per fold, with seeds 0, 1, 2 and so on.", hashed=False, ge=1)
+    paper: dict[str, float] = setting(
+        {}, "Published test figures by metric, as fractions, shown beside ours.", hashed=False
+    )
 
     def features(self) -> tuple[str, ...]:
         """The names of all the features that the model reads."""
         return tuple(dict.fromkeys(self.inputs.values()))
+
+    def modalities(self) -> dict[Modality, tuple[str, ...]]:
+        """The features that go missing together when a clip lacks each modality."""
+        return {modality: (feature,) for modality, feature in self.inputs.items()}
+
+    def adapter(self, feature: str) -> AdapterSettings:
+        """The adapter of one of `features()`."""
+        return self.adapters.get(feature, AdapterSettings())
