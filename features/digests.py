@@ -32,9 +32,12 @@ def read_digest(path: Path) -> str:
 
 
 def file_digests(
-    paths: Iterable[Path], advance: Callable[[int], None] = lambda _: None
+    paths: Iterable[Path], advance: Callable[[int], None] = lambda _: None, *, reread: bool = False
 ) -> dict[Path, str]:
-    """Hash files, leaving out those that cannot be opened. `advance` is told of each one done."""
+    """Hash files, leaving out those that cannot be opened. `advance` is told of each one done.
+
+    `reread` trusts nothing that was remembered, and corrects it.
+    """
     found: dict[Path, str] = {}
     changed: list[tuple[Path, str, os.stat_result]] = []
     with closing(_memory()) as memory:
@@ -47,7 +50,7 @@ def file_digests(
                 continue
             stamp = f"{stat.st_size} {stat.st_ino} {stat.st_mtime_ns} {stat.st_ctime_ns}"
             query = "SELECT digest FROM digests WHERE path = ? AND stamp = ?"
-            if known := memory.execute(query, (_name(path), stamp)).fetchone():
+            if not reread and (known := memory.execute(query, (_name(path), stamp)).fetchone()):
                 found[path] = known[0]
             else:
                 changed.append((path, stamp, stat))
