@@ -1,12 +1,20 @@
 """What every corpus reader yields."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
 from trimodal.features.clip import Clip
+from trimodal.features.errors import TrimodalError
+from trimodal.training.task import TaskKind
 
 Split = Literal["train", "valid", "test"]
+SPLITS: tuple[Split, ...] = ("train", "valid", "test")
+
+
+class CorpusAbsentError(TrimodalError):
+    """The corpus is not on this machine, or its disk is not mounted."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,10 +30,36 @@ class Entry:
     split: Split | None = None
 
 
+@dataclass(frozen=True, slots=True)
+class Problem:
+    """Something wrong with one clip, or with the corpus as a whole where `clip` is empty."""
+
+    clip: str
+    kind: str  # a word or two, the same for all problems of a kind
+    cause: str
+    severity: Literal["error", "warning"] = "error"  # an error stops a study
+
+
 @dataclass(frozen=True)
 class Manifest:
     """A corpus. Paths are absolute, and ids are unique."""
 
     root: Path  # the folder that the corpus's own relative paths start from
-    label_columns: tuple[str, ...]
+    label_columns: tuple[str, ...]  # every column that a task could predict
     entries: tuple[Entry, ...]
+    targets: tuple[str, ...] = ("label",)  # the label columns of a task that names none
+    kind: TaskKind | None = None  # where the layout says what its labels are
+    problems: tuple[Problem, ...] = ()  # rows that could not become entries
+
+    def column(self, name: str) -> int:
+        """Where a label column is in each entry's `labels`."""
+        if name not in self.label_columns:
+            allowed = some(self.label_columns, 30) or "none"
+            raise TrimodalError(f"the corpus has no label column {name!r}; it has: {allowed}")
+        return self.label_columns.index(name)
+
+
+def some(names: Sequence[str], most: int = 5, separator: str = ", ") -> str:
+    """List the first few of many things in a message, and count the rest."""
+    rest = [f"and {len(names) - most} more"] if len(names) > most else []
+    return separator.join([*names[:most], *rest])

@@ -1,0 +1,1 @@
+"""One reader per layout. Each is `read(path, settings) -> Manifest`, and opens no media."""
