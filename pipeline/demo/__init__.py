@@ -1,0 +1,1 @@
+"""The synthetic demo corpus, and the script that makes it."""
