@@ -1,6 +1,6 @@
 """What every fusion model provides."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, Generic, TypeVar
 
@@ -36,12 +36,21 @@ class Fusion(nn.Module, Generic[S]):
         self.settings = settings
 
     def forward(self, features: Mapping[str, Padded]) -> Output:
-        """Take one `Padded` for each of `settings.features()`. Any of them may be empty for a clip."""
+        """Take one `Padded` for each of `settings.features()`. Any may be empty for a clip."""
         raise NotImplementedError
 
     def optimizers(self) -> list[torch.optim.Optimizer]:
-        """Optimisers for parameters that Adam must leave alone. The trainer takes all the others."""
+        """Optimisers for parameters that Adam must leave alone. The trainer takes the others."""
         return []
+
+    def calibrate(self, output: Output, loss: Callable[[Tensor], Tensor]) -> Output:
+        """Fit whatever training clips cannot judge, such as how far each modality generalises.
+
+        The trainer calls this before it scores a checkpoint, with the output for all validation
+        clips and their loss as a function of the logits. It returns what `forward` now gives them.
+        """
+        del loss
+        return output
 
 
 AnyFusion = Fusion[Any]

@@ -11,6 +11,10 @@ MODELS: "Registry[type[AnyFusion]]" = Registry(
     "model",
     "trimodal.models",
     {
+        "gated": "trimodal.training.models.gated:Gated",
+        "late": "trimodal.training.models.late:Late",
+        "mult": "trimodal.training.models.mult:Mult",
+        "qap": "trimodal.training.models.qap.model:Qap",
         "probe": "trimodal.training.models.probe:Probe",
     },
 )

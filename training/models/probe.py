@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import ClassVar
 
 import torch
 from torch import nn
@@ -16,6 +17,8 @@ from trimodal.training.settings import ModelSettings
 @dataclass(frozen=True, kw_only=True)
 class ProbeSettings(ModelSettings):
     """A linear probe on the mean row of each input."""
+
+    pooled: ClassVar[bool] = True
 
     dropout: float = setting(0.0, "Dropout on the joined means.", ge=0, lt=1)
 
@@ -35,6 +38,6 @@ class Probe(Fusion[ProbeSettings]):
         nn.init.zeros_(self.linear.bias)
 
     def forward(self, features: Mapping[str, Padded]) -> Output:
-        inputs = [features[name] for name in self.settings.features()]
+        inputs = [features[name] for name in sorted(self.settings.features())]
         means = [masked_mean(rows.values, rows.mask) for rows in inputs]
         return Output(self.linear(self.dropout(torch.cat(means, dim=-1))))
