@@ -7,6 +7,14 @@ EXTRACTORS: Registry[type[AnyExtractor]] = Registry(
     "extractor",
     "trimodal.extractors",
     {
+        "text": f"{__name__}.text:Text",
+        "polarity": f"{__name__}.polarity:Polarity",
+        "faces": f"{__name__}.faces:Faces",
+        "face-motion": f"{__name__}.face_motion:FaceMotion",
+        "vgg": f"{__name__}.vgg:Vgg",
+        "image": f"{__name__}.image:Image",
+        "opensmile": f"{__name__}.opensmile:OpenSmile",
+        "speech": f"{__name__}.speech:Speech",
         "imported": f"{__name__}.imported:Imported",
     },
 )

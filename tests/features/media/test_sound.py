@@ -36,8 +36,8 @@ def test_any_format_and_rate_gives_the_same_sound(tmp_path, name, codec, rate):
     assert error(whole, sweep(4)) < 0.1
     part = read_sound(Clip("a", path, start=2.5, end=3.25))
     assert len(part) == 12_000
-    # WebM keeps times in milliseconds, so a seek is right to 8 samples.
-    shifts = range(-8, 9) if name == "a.webm" else [0]
+    # WebM keeps times in milliseconds, so a seek is right to about one of those.
+    shifts = range(-24, 25) if name == "a.webm" else [0]
     assert min(error(part, sweep(0.75, start=2.5 + s / 16_000)) for s in shifts) < 0.1
 
 

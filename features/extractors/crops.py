@@ -1,0 +1,51 @@
+"""Cutting faces out of a clip's frames while they are decoded."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from trimodal.features.clip import Clip, Rows
+from trimodal.features.errors import TrimodalError, UnreadableError
+from trimodal.features.extractors.faces import BOX, LANDMARKS
+
+FACES = "The name of the `faces` feature to read."
+MOST = "Most faces per clip. A clip with more keeps this many, evenly spread."
+
+_MARGIN = 1.1  # a crop's side, in sides of the face's box
+_LONGEST_SIDE = 1920  # pixels; a face in 4K video is still larger than any crop
+
+
+def require_faces(upstream: Rows | None) -> Rows:
+    """Make sure that the feature named as `faces` holds faces."""
+    shapes = (len(BOX),), (len(BOX) + 2 * len(LANDMARKS),)
+    if upstream is None or upstream.values.shape[1:] not in shapes:
+        raise TrimodalError("the setting `faces` must name a feature whose extractor is faces")
+    return upstream
+
+
+def crop_faces(clip: Clip, upstream: Rows | None, size: int, most: int) -> Rows:
+    """Give (faces, size, size, 3) in RGB bytes, with the faces' spans."""
+    from trimodal.features.media.frames import frames_at
+
+    faces = require_faces(upstream)
+    kept = np.linspace(0, len(faces) - 1, min(len(faces), most)).round().astype(int)
+    frames = frames_at(clip, faces.spans[kept, 0].tolist(), _LONGEST_SIDE)
+    boxes = faces.values[kept]
+    crops = [_crop(frame.image, box, size) for box, frame in zip(boxes, frames, strict=False)]
+    if len(crops) < len(kept):
+        raise UnreadableError(f"{clip.media} ends before the last face that was found in it")
+    return Rows(np.stack(crops), faces.spans[kept])
+
+
+def _crop(image: NDArray[np.uint8], face: NDArray[np.float32], size: int) -> NDArray[Any]:
+    import cv2
+
+    box = face[:4] * len(image)
+    centre, extent = box[:2] + box[2:] / 2, box[2:]
+    if face[BOX.index("score")]:  # a whole frame is taken as it is
+        extent = np.full(2, extent.max() * _MARGIN)
+    width, height = np.maximum(extent.round(), 1).astype(int).tolist()
+    patch = cv2.getRectSubPix(image, (width, height), (centre - 0.5).tolist())
+    how = cv2.INTER_AREA if max(width, height) > size else cv2.INTER_LINEAR
+    return cv2.resize(patch, (size, size), interpolation=how)

@@ -1,0 +1,1 @@
+"""The extractors' torch code, which they import only when they run a model."""
