@@ -22,6 +22,7 @@ class Clip:
     channel: int | None = None  # counted from 0; None averages all channels
     side: Side | None = None  # the half of the picture that the speaker is in
     text: str = ""
+    cut: tuple[float, float] | None = None  # where a file that is cut already lay in its recording
 
     @property
     def sound(self) -> Path | None:

@@ -75,9 +75,10 @@ class Engine:
         wanted = {name: recipe for name, recipe in recipes.items() if not is_transcript(recipe)}
         return {name: compute(recipe, filled) for name, recipe in wanted.items()}, filled
 
-    def unload(self) -> None:
+    def unload(self, keep: Recipe | None = None) -> None:
         """Free the memory of the models loaded so far."""
-        self._extractors.clear()
+        kept = keep.name if keep else None
+        self._extractors = {name: it for name, it in self._extractors.items() if name == kept}
 
     def close(self) -> None:
         """End the decoding processes."""

@@ -40,7 +40,7 @@ def _key(extractor: AnyExtractor, clip: Clip, digests: Mapping[Path, str]) -> st
     end = None if clip.end is None else round(clip.end * 1e6)
     span = f"{round((clip.start or 0) * 1e6)} {end}"
     if source == "id":
-        return _hash(f"id {span} {clip.id}")
+        return _hash(f"id {span} {clip.cut} {clip.id}")
     file = file_read(extractor, clip)
     if file is None:
         return _hash(f"no {source}")

@@ -88,6 +88,12 @@ class Recipe:
         """The name of the feature set in a store."""
         return f"{self.extractor}-{self.fingerprint}"
 
+    def summary(self) -> str:
+        """The settings that are set, in one line for people."""
+        values = {**self.locations, **self.settings}
+        parts = [f"{key}={value}" for key, value in values.items() if value not in (None, [])]
+        return ", ".join(parts + ([f"from {self.upstream.name}"] if self.upstream else []))
+
     def chain(self) -> Iterator["Recipe"]:
         """This recipe, after those that feed it."""
         if self.upstream:
@@ -109,7 +115,7 @@ class Recipe:
         version = EXTRACTORS[self.extractor].version
         if version != self.version:
             raise TrimodalError(
-                f"{self.name} was made by version {self.version} of the {self.extractor} extractor, "
+                f"{self.name} was made by version {self.version} of its extractor, "
                 f"and version {version} is installed, which gives other values. Train again, or "
                 "install the release of trimodal that made it."
             )

@@ -1,7 +1,7 @@
 """A folder of shards, in a store or in a study, and the clips that it holds."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -28,16 +28,23 @@ class ShardFolder:
     def __len__(self) -> int:
         return len(self._places)
 
+    @property
+    def has_rivals(self) -> bool:
+        """Whether any key is in several shards."""
+        return bool(self._rivals)
+
     def files(self) -> list[Path]:
         """The shards on disk now."""
         return sorted(self.path.glob("[0-9a-f]*.h5"))
 
-    def damaged(self, *, reread: bool = False) -> list[Path]:
+    def damaged(
+        self, *, reread: bool = False, advance: Callable[[int], None] = lambda _: None
+    ) -> list[Path]:
         """The shards whose bytes do not match their names.
 
         Only `reread` finds damage that left a file's size and times as they were.
         """
-        digests = file_digests(self.files(), reread=reread)
+        digests = file_digests(self.files(), advance, reread=reread)
         return [path for path, digest in digests.items() if digest != path.stem]
 
     def refresh(self) -> None:

@@ -65,9 +65,9 @@ class StoredFeature(Sequence[Rows]):
     def empty(self) -> dict[str, str]:
         """The reason for each clip id that has no rows."""
         return {
-            clip: shard.rows(at).reason
+            clip: reason
             for clip, (shard, at) in zip(self.ids, self._places, strict=True)
-            if shard.offsets[at] == shard.offsets[at + 1]
+            if (reason := shard.reason(at)) is not None
         }
 
     def verify(self) -> None:

@@ -43,7 +43,7 @@ class Shard:
             with h5py.File(path, "r", locking=False) as file:
                 require_format(int(file.attrs["format"]), FORMAT, f"the shard {path}")
                 self._places = {name: _place(file, name) for name in _ARRAYS}
-            self.keys: list[str] = self._read("keys").astype(str).tolist()
+            self.keys: list[str] = [key.decode() for key in self._read("keys").tolist()]
         except (FileNotFoundError, PermissionError):
             raise
         except (OSError, KeyError, ValueError, TypeError) as error:
@@ -66,15 +66,25 @@ class Shard:
 
     def rows(self, position: int) -> Rows:
         """The rows of the clip at a position of `keys`: a view, which reads nothing yet."""
+        if (reason := self.reason(position)) is not None:
+            return Rows.empty(reason)
         first, last = self.offsets[position], self.offsets[position + 1]
-        if first == last:
-            return Rows.empty(self._read("reasons")[position].decode())
         values, spans = self._mapped
         return Rows(values[first:last], spans[first:last])
+
+    def reason(self, position: int) -> str | None:
+        """Why a clip has no rows, or None where it has some."""
+        if self.offsets[position] < self.offsets[position + 1]:
+            return None
+        return str(self._reasons[position].decode())
 
     def unmap(self) -> None:
         """Let go of the memory map. Rows that were handed out stay valid."""
         self.__dict__.pop("_mapped", None)
+
+    @cached_property
+    def _reasons(self) -> NDArray[np.bytes_]:
+        return self._read("reasons")
 
     @cached_property
     def _mapped(self) -> tuple[NDArray[Any], NDArray[Any]]:

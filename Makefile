@@ -1,0 +1,35 @@
+PYTHON ?= python3
+BIN := $(CURDIR)/.venv/bin
+export PATH := $(BIN):$(PATH)
+
+.PHONY: demo test lint test-long install
+
+demo: install
+	$(BIN)/dvc repro
+	@$(BIN)/trimodal table
+	@echo "The clips are synthetic, so these scores say nothing about real people. What to try next:"
+	@echo "  source .venv/bin/activate"
+	@echo "  open results/report.html in a browser"
+	@echo "  trimodal predict results/ensemble pipeline/demo/corpus/clips/*00.mp4 --text 'what a loss'"
+	@echo "  dvc exp run -S models.qap.layers=2     # trains QAP again, and extracts nothing"
+	@echo "  trimodal init my-study --preset all --corpus my-clips.csv"
+
+test: lint
+	$(BIN)/pytest
+
+lint: install
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+test-long: install
+	$(BIN)/pytest -m long
+
+install: .venv/installed
+
+.venv/installed: pyproject.toml constraints.txt
+	$(PYTHON) -c 'import sys; sys.exit(0 if sys.version_info >= (3, 11) else "trimodal needs Python 3.11 or later: try make PYTHON=python3.11")'
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dask,dev]'
+	touch $@

@@ -1,0 +1,75 @@
+# Every study has this same pipeline. What it does is set in params.yaml.
+stages:
+  plan:
+    desc: Check the settings, read the corpus, and see what the feature store lacks.
+    cmd: trimodal stage plan
+    always_changed: true
+    outs:
+      - data/plan:
+          persist: true  # stands in for the corpus and the weights where they are absent
+      - data/code
+
+  extract:
+    desc: Compute the missing features in a Prefect flow, and link the study's shards.
+    cmd: trimodal stage extract
+    deps:
+      - data/plan
+    params:
+      - corpus
+    outs:
+      - data/features
+      - data/inputs
+
+  train:
+    foreach: ${models}
+    do:
+      desc: Train the runs of one model that are not finished yet, and score them.
+      cmd: trimodal stage train ${key}
+      deps:
+        - data/inputs/${key}.json
+        - data/code/models/${key}
+        - data/code/results
+      params:
+        - models.${key}
+        - evaluate
+      outs:
+        - data/done/train/${key}
+        - results/${key}/predictions.csv
+        - results/${key}/model
+        - results/${key}/details
+      metrics:
+        - results/${key}/metrics.json
+
+  ensemble:
+    foreach: ${ensembles}
+    do:
+      desc: Average saved predictions, and score them.
+      cmd: trimodal stage ensemble ${key}
+      deps:
+        - data/done/train
+        - data/code/results
+      params:
+        - ensembles.${key}
+        - evaluate
+      outs:
+        - data/done/ensemble/${key}
+        - results/${key}/predictions.csv
+        - results/${key}/model
+        - results/${key}/details
+      metrics:
+        - results/${key}/metrics.json
+
+  report:
+    desc: Compare every model and ensemble.
+    cmd: trimodal stage report
+    deps:
+      - data/done
+      - data/plan
+      - data/code/report
+    params:
+      - models
+      - ensembles
+      - evaluate
+    outs:
+      - results/report.html
+      - results/summary.json

@@ -1,0 +1,12 @@
+# For transcripts alone.
+# docs/settings.md explains every key.
+features:
+  roberta: {extractor: text, model: FacebookAI/roberta-large-mnli, layers: [14, 17, 20, 23]}
+models:
+  probe: {model: probe, inputs: &inputs {text: roberta}}
+  gated: {model: gated, inputs: *inputs}
+  mult: {model: mult, inputs: *inputs}
+options:
+  multilingual:
+    features:
+      roberta: {model: FacebookAI/xlm-roberta-base, layers: [6, 8, 10, 12]}

@@ -1,0 +1,126 @@
+"""From a preset and the words of `trimodal init` to checked settings that fit the corpus."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from trimodal.features.engine import untranscribed
+from trimodal.features.errors import TrimodalError
+from trimodal.pipeline import presets
+from trimodal.pipeline.corpora import read_corpus
+from trimodal.pipeline.corpora.labels import encode_labels, guess_kind
+from trimodal.pipeline.corpora.manifest import Manifest
+from trimodal.pipeline.corpora.settings import CorpusSettings
+from trimodal.pipeline.corpora.splits import make_folds
+from trimodal.pipeline.params import Params
+from trimodal.pipeline.scaffold import DEMO_CORPUS
+from trimodal.pipeline.terminal import say
+from trimodal.pipeline.validation import validate
+from trimodal.training.task import TaskKind
+
+_PATHS = {"corpus": ("path", "recordings"), "split": ("lists",)}
+_MULTILINGUAL = "multilingual"
+
+
+@dataclass(frozen=True)
+class Request:
+    """What the user typed. Paths start from the current folder."""
+
+    folder: Path
+    preset: str
+    corpus: Path | None  # None takes the demo's clips along
+    layout: str | None
+    task: TaskKind | None
+    options: Sequence[str]
+    changes: Sequence[str]
+
+
+def settle(request: Request) -> Params:
+    """Read the corpus and check everything, so that a study that is made can be planned."""
+    raw = _settings(request, request.options)
+    corpus = validate(CorpusSettings, raw["corpus"], "corpus")
+    if not corpus.language.lower().startswith("en") and _MULTILINGUAL in presets.options(
+        request.preset
+    ):
+        say(f"The language is {corpus.language}, so the text encoder is a multilingual one.")
+        raw = _settings(request, [_MULTILINGUAL, *request.options])
+    manifest = read_corpus(corpus)
+    if not raw.setdefault("task", {}).get("kind"):
+        raw["task"]["kind"] = _guess_task(manifest)
+    params = Params(raw)
+    task, labels = encode_labels(manifest, params.task)
+    fold = make_folds(manifest, params.split, task, labels)[0]
+    params.check_models(task)
+    say(
+        f"{len(manifest.entries)} clips ({len(fold.train)} train, {len(fold.valid)} valid, "
+        f"{len(fold.test)} test{' in the first fold' if params.split.folds else ''}); "
+        f"{task.kind} of {', '.join(task.names)}."
+    )
+    if count := _to_transcribe(params, manifest):
+        say(f"{count} clips have no text, so Whisper will transcribe them.")
+        raw["features"]["transcript"] = {"extractor": "transcript"}
+    _rebase(raw, request)
+    return Params(raw)
+
+
+def _settings(request: Request, options: Sequence[str]) -> dict[str, Any]:
+    raw = presets.load(request.preset, options)
+    corpus = raw.setdefault("corpus", {})
+    corpus["path"] = str(request.corpus or DEMO_CORPUS / "manifest.csv")
+    if request.corpus and request.preset == "demo":
+        corpus["synthetic"] = False
+    if request.layout:
+        corpus["format"] = request.layout
+    if request.task:
+        raw.setdefault("task", {})["kind"] = request.task
+    for change in request.changes:
+        presets.merge(raw, presets.assignment(change))
+    return raw
+
+
+def _guess_task(manifest: Manifest) -> TaskKind:
+    if kind := guess_kind(manifest):
+        return kind
+    if not manifest.targets:
+        raise TrimodalError(
+            f"the corpus has no `label` column; its other columns: "
+            f"{', '.join(manifest.label_columns) or 'none'}. Name yours with "
+            "--set corpus.columns.label=NAME, or several with --task and --set task.columns=[A,B]."
+        )
+    raise TrimodalError(
+        "the labels do not show the task: whole numbers could be classes or scores. Add --task "
+        "with multiclass, multilabel, regression or sentiment."
+    )
+
+
+def _to_transcribe(params: Params, manifest: Manifest) -> int:
+    specs = params.features.values()
+    if any(spec.extractor == "transcript" for spec in specs):
+        return 0
+    if not any(spec.build().reads == "text" for spec in specs):
+        return 0
+    clips = [entry.clip for entry in manifest.entries]
+    return sum(bool((sound := clips[at].sound) and sound.exists()) for at in untranscribed(clips))
+
+
+def _rebase(raw: dict[str, Any], request: Request) -> None:
+    """Make the relative paths that the user typed start from the study."""
+
+    def move(block: dict[str, Any], key: str) -> None:
+        path = Path(block[key]).expanduser()
+        if not path.is_absolute():
+            block[key] = os.path.relpath(path, request.folder.resolve())
+
+    for section, keys in _PATHS.items():
+        for key in keys:
+            if (raw.get(section) or {}).get(key):
+                move(raw[section], key)
+    for block in (raw.get("features") or {}).values():
+        for key, value in block.items():
+            typed = any(change.endswith(f".{key}={value}") for change in request.changes)
+            if typed and isinstance(value, str) and {"/", "."} & {*value} and Path(value).exists():
+                move(block, key)
+    if request.corpus is None:
+        raw["corpus"]["path"] = "corpus/manifest.csv"

@@ -1,0 +1,6 @@
+"""`python -m trimodal`."""
+
+from trimodal.pipeline.cli import main
+
+if __name__ == "__main__":
+    main()
