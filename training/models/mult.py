@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import cast
+from typing import cast, get_args
 
 import torch
 from torch import Tensor, nn
@@ -52,7 +52,7 @@ class Mult(Fusion[MultSettings]):
     def __init__(self, settings: MultSettings, widths: Mapping[str, int], outputs: int) -> None:
         super().__init__(settings, widths, outputs)
         width, layers = settings.width, settings.layers
-        modalities = sorted(settings.inputs)
+        modalities: list[Modality] = [m for m in get_args(Modality) if m in settings.inputs]
         self.sources = {
             target: [source for source in modalities if source != target]
             for target in modalities

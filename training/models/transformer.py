@@ -55,11 +55,11 @@ class Layer(nn.Module):
         )
         self.dropout = nn.Dropout(dropout)
 
-    def forward(self, target: Tensor, source: Tensor, allowed: Tensor) -> Tensor:
-        target = target + self.dropout(self._attend(target, source, allowed))
+    def forward(self, target: Tensor, source: Tensor, allowed: Tensor, wanted: Tensor) -> Tensor:
+        target = target + self.dropout(self._attend(target, source, allowed, wanted))
         return target + self.dropout(self.feed_forward(target))  # type: ignore[no-any-return]
 
-    def _attend(self, target: Tensor, source: Tensor, allowed: Tensor) -> Tensor:
+    def _attend(self, target: Tensor, source: Tensor, allowed: Tensor, wanted: Tensor) -> Tensor:
         dropout = self.attention_dropout if self.training else 0.0
         normed = self.attention_norm(source)
         key, value = self.key_value(normed).unflatten(2, (2, self.heads, -1)).unbind(2)
@@ -70,7 +70,7 @@ class Layer(nn.Module):
             query = self.query(normed if target is source else self.attention_norm(target))
             query = query.unflatten(2, (self.heads, -1))
             query, key, value = (x.transpose(1, 2) for x in (query, key, value))
-            mixed = attend(query, key, value, allowed, dropout).transpose(1, 2)
+            mixed = attend(query, key, value, allowed, wanted, dropout).transpose(1, 2)
         return self.out(mixed.flatten(2))  # type: ignore[no-any-return]
 
 
@@ -98,7 +98,7 @@ class Encoder(nn.Module):
         allowed = self._allowed(target.mask, (source or target).mask)
         rows = target.values
         for layer in self.layers:
-            rows = layer(rows, rows if source is None else source.values, allowed)
+            rows = layer(rows, rows if source is None else source.values, allowed, target.mask)
         return self.norm(rows)  # type: ignore[no-any-return]
 
     def last(self, target: Padded) -> Tensor:
@@ -107,8 +107,10 @@ class Encoder(nn.Module):
         allowed = self._allowed(target.mask, target.mask)
         rows = target.values
         for layer in lower:
-            rows = layer(rows, rows, allowed)
-        last = top(last_row(rows, target.mask), rows, target.mask[:, None, None])
+            rows = layer(rows, rows, allowed, target.mask)
+        last = top(
+            last_row(rows, target.mask), rows, target.mask[:, None, None], target.mask[:, :1]
+        )
         return self.norm(last[:, 0])  # type: ignore[no-any-return]
 
     def _allowed(self, target: Tensor, source: Tensor) -> Tensor:

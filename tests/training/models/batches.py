@@ -1,6 +1,7 @@
-"""Small random batches, and models that read them."""
+"""Small random batches, models that read them, and a bare training loop."""
 
 import torch
+from torch.nn import functional as F
 
 from trimodal.training.models import MODELS
 from trimodal.training.padded import Padded
@@ -8,6 +9,8 @@ from trimodal.training.padded import Padded
 WIDTHS = {"words": 7, "sound": 5, "faces": 6, "polarity": 3, "prosody": 4, "muscles": 2}
 INPUTS = {"text": "words", "audio": "sound", "video": "faces"}
 PHASES = {"text": "polarity", "audio": "prosody", "video": "muscles"}
+ORDERS = ("t-v-a", "t-a-v", "v-a-t", "v-t-a", "a-t-v", "a-v-t")
+LABELS = torch.tensor([0, 1, 2, 0])
 # Four clips: a full one, a short one, one that lacks some features and one that lacks all.
 LENGTHS = {
     "words": (5, 2, 0, 0),
@@ -61,3 +64,30 @@ def build(name, dtype=torch.float64, seed=0, **settings):
     kind = MODELS[name]
     settings = kind.settings_type(**{"inputs": INPUTS, **SMALL[name], **settings})
     return kind(settings, WIDTHS, 3).to(dtype).eval()
+
+
+def loss_of(output, labels=LABELS):
+    answers = [(1.0, output.logits), *output.auxiliary]
+    return sum(w * F.cross_entropy(answer, labels, reduction="sum") for w, answer in answers)
+
+
+def optimizers_of(model, rate=0.01):
+    own = model.optimizers()
+    taken = {id(p) for optimizer in own for p in optimizer.param_groups[0]["params"]}
+    return [*own, torch.optim.Adam([p for p in model.parameters() if id(p) not in taken], rate)]
+
+
+def train(model, features, steps):
+    optimizers = optimizers_of(model)
+    for _ in range(steps):
+        model.zero_grad()
+        loss_of(model.train()(features)).backward()
+        for optimizer in optimizers:
+            optimizer.step()
+    return model.eval()
+
+
+def gradients(model):
+    found = [torch.zeros_like(p) if p.grad is None else p.grad for p in model.parameters()]
+    model.zero_grad()
+    return torch.cat([gradient.flatten() for gradient in found])

@@ -3,12 +3,24 @@
 import pytest
 import torch
 from safetensors.torch import load, save
-from torch.nn import functional as F
 
-from tests.training.models.batches import INPUTS, LENGTHS, PHASES, alone, batch, build, without
+from tests.training.models.batches import (
+    INPUTS,
+    LABELS,
+    LENGTHS,
+    ORDERS,
+    PHASES,
+    alone,
+    batch,
+    build,
+    gradients,
+    loss_of,
+    optimizers_of,
+    train,
+    without,
+)
 from trimodal.training.padded import Padded
 
-ORDERS = ("t-v-a", "t-a-v", "v-a-t", "v-t-a", "a-t-v", "a-v-t")
 VARIANTS = {
     "probe": ("probe", {}),
     "gated": ("gated", {}),
@@ -41,40 +53,12 @@ VARIANTS = {
         for m in INPUTS
     },
 }
-LABELS = torch.tensor([0, 1, 2, 0])
 
 
 @pytest.fixture(params=VARIANTS)
 def make(request):
     name, settings = VARIANTS[request.param]
     return lambda **changes: build(name, **{**settings, **changes})
-
-
-def loss_of(output, labels=LABELS):
-    answers = [(1.0, output.logits), *output.auxiliary]
-    return sum(w * F.cross_entropy(answer, labels, reduction="sum") for w, answer in answers)
-
-
-def optimizers_of(model):
-    own = model.optimizers()
-    taken = {id(p) for optimizer in own for p in optimizer.param_groups[0]["params"]}
-    return [*own, torch.optim.Adam([p for p in model.parameters() if id(p) not in taken], 0.01)]
-
-
-def train(model, features, steps):
-    optimizers = optimizers_of(model)
-    for _ in range(steps):
-        model.zero_grad()
-        loss_of(model.train()(features)).backward()
-        for optimizer in optimizers:
-            optimizer.step()
-    return model.eval()
-
-
-def gradients(model):
-    found = [torch.zeros_like(p) if p.grad is None else p.grad for p in model.parameters()]
-    model.zero_grad()
-    return torch.cat([gradient.flatten() for gradient in found])
 
 
 def test_outputs_and_gradients_do_not_depend_on_the_batch(make):

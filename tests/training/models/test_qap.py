@@ -1,9 +1,18 @@
 import pytest
 import torch
 
-from tests.training.models.batches import INPUTS, PHASES, batch, build, without
+from tests.training.models.batches import (
+    INPUTS,
+    ORDERS,
+    PHASES,
+    batch,
+    build,
+    gradients,
+    loss_of,
+    train,
+    without,
+)
 from tests.training.models.dense_qap import dense_qap
-from tests.training.models.test_every_model import ORDERS, gradients, loss_of, train
 from trimodal.training.models.qap import attention, states
 from trimodal.training.models.qap.settings import QapSettings
 from trimodal.training.models.qap.states import Dense, Factored, Pure

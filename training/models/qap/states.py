@@ -5,7 +5,7 @@ is written once, as in the paper.
 """
 
 from dataclasses import dataclass
-from typing import NamedTuple, Protocol, Self
+from typing import Any, NamedTuple, Protocol, Self, cast
 
 import torch
 from torch import Tensor
@@ -131,13 +131,13 @@ class Factored:
 
     def pool(self, weights: Tensor) -> Dense:
         packed = [
-            _outer_sum((kets * share[..., None, None]).flatten(1, 2), kets.flatten(1, 2))
-            for share, kets in (((weights[:, None] @ w)[:, 0], k) for w, k in self.terms)
+            _outer_sum(k.flatten(1, 2), w[:, 0].repeat_interleave(k.shape[2], dim=1))
+            for w, k in self.mix(weights[:, None]).terms
         ]
         return Dense(sum(packed[1:], packed[0])[:, None])
 
     def dense(self) -> Dense:
-        packed = [Dense(_outer_sum(kets, kets)).mix(w).packed for w, kets in self.terms]
+        packed = [Dense(_outer_sum(kets)).mix(w).packed for w, kets in self.terms]
         return Dense(sum(packed[1:], packed[0]))
 
     def _weights(self) -> Tensor:
@@ -169,7 +169,7 @@ class Pure:
         return self.mix(weights[:, None])
 
     def dense(self) -> Dense:
-        return Dense(_outer_sum(self.kets[:, :, None], self.kets[:, :, None]))
+        return Dense(_outer_sum(self.kets[:, :, None]))
 
 
 def cheapest(query: State, source: State, width: int) -> tuple[State, State]:
@@ -188,14 +188,34 @@ def _pairs(numbers: Tensor) -> Tensor:
     return torch.view_as_real(numbers.resolve_conj()).flatten(-2)
 
 
+class _SquareSum(torch.autograd.Function):
+    """(B, n, r, m, s) to (B, n, m). Its gradient takes one pass, where autograd's takes three."""
+
+    @staticmethod
+    def forward(ctx: Any, values: Tensor) -> Tensor:
+        ctx.save_for_backward(values)
+        rows = values.unbind(2)
+        total = rows[0].square()
+        for row in rows[1:]:
+            total.addcmul_(row, row)
+        return total @ total.new_ones(total.shape[3])  # `sum` is slow over so few
+
+    @staticmethod
+    def backward(ctx: Any, gradient: Tensor) -> Tensor:
+        values: Tensor = ctx.saved_tensors[0]
+        return values * (2 * gradient)[:, :, None, :, None].expand_as(values[:, :, :1]).contiguous()
+
+
 def _squared_products(bras: Tensor, kets: Tensor) -> Tensor:
     """(B, n, r, d) and (B, m, s, d) to (B, n, m): |<bra|ket>|², summed over r and s."""
     products = _pairs(bras.flatten(1, 2).conj() @ kets.flatten(1, 2).mT)
-    squares = products.square().unflatten(1, bras.shape[1:3]).sum(2)
-    return squares.unflatten(2, (kets.shape[1], -1)).sum(3)
+    return cast("Tensor", _SquareSum.apply(products.view(*bras.shape[:3], kets.shape[1], -1)))
 
 
-def _outer_sum(kets: Tensor, bras: Tensor) -> Tensor:
-    """(..., r, d) twice to (..., d, d): the sum over r of |ket><bra|, packed as in `Dense`."""
-    left = torch.cat([kets.real + kets.imag, kets.imag - kets.real], dim=-2)
-    return left.mT @ torch.cat([bras.real, bras.imag], dim=-2)
+def _outer_sum(kets: Tensor, weights: Tensor | None = None) -> Tensor:
+    """(..., r, d) to (..., d, d): the sum over r of weight |ket><ket|, packed as in `Dense`."""
+    # For a ket a + ib that is (a + b) aᵀ + (b - a) bᵀ, and (1 - i) times the ket has those parts.
+    left, right = (torch.view_as_real(x).mT.contiguous() for x in (kets * (1 - 1j), kets))
+    if weights is not None:
+        right = right * weights[..., None, None]
+    return left.flatten(-3, -2).mT @ right.flatten(-3, -2)
