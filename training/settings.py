@@ -1,7 +1,7 @@
 """The keys that every entry of `models` has. Each fusion adds its own."""
 
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import dataclass, replace
+from typing import ClassVar, Literal
 
 from trimodal.features.settings import Settings, required, setting
 
@@ -10,10 +10,10 @@ Modality = Literal["text", "audio", "video"]
 
 @dataclass(frozen=True, kw_only=True)
 class AdapterSettings(Settings):
-    """What happens to one feature's rows before the fusion, in the order of these keys."""
+    """What happens to one feature's rows on their way to the fusion."""
 
-    tail: int | None = setting(
-        None, "Train this many of the encoder's layers above the stored one.", ge=1
+    tail: int | Literal["all"] | None = setting(
+        None, "Train this many of the encoder's layers above the stored one, or `all` of them."
     )
     tail_lr: float = setting(2e-5, "Learning rate of the tail.", gt=0)
     layer: int | None = setting(
@@ -37,13 +37,26 @@ class AdapterSettings(Settings):
         "Join to each row the mean of up to this many earlier clips of the same group and split.",
         ge=0,
     )
+    lookahead: int = setting(0, "Later clips that count as context too.", ge=0)
     dropout: float = setting(0.0, "Dropout on the adapted rows.", ge=0, lt=1)
 
     def __post_init__(self) -> None:
-        if self.tail and (self.layer is not None or self.center != "none" or self.context):
-            raise ValueError("tail cannot be combined with layer, center or context")
+        if isinstance(self.tail, int) and self.tail < 1:
+            raise ValueError(f"tail is {self.tail}; allowed: 1 or more, all, null")
+        if self.tail and (self.layer is not None or self.reads_others or self.center == "clip"):
+            raise ValueError("tail cannot be combined with layer, center, context or lookahead")
         if self.center == "clip" and self.pool == "mean":
             raise ValueError("center: clip makes every mean zero; use pool: mean_std or attention")
+
+    @property
+    def has_context(self) -> bool:
+        """Whether neighbouring clips are read."""
+        return bool(self.context or self.lookahead)
+
+    @property
+    def reads_others(self) -> bool:
+        """Whether a clip's rows depend on other clips of its split."""
+        return self.has_context or self.center == "speaker"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -85,11 +98,20 @@ class TrainSettings(Settings):
         False, "Fit the temperature of `multiclass` probabilities on validation."
     )
     mixed_precision: bool = setting(True, "Train in bfloat16 on a GPU that has it.")
+    threads: int | None = setting(
+        None,
+        "Threads of one run on CPU, which change its rounding. Default: 1, so that runs go side "
+        "by side, or every core for a model with a tail.",
+        ge=1,
+    )
 
 
 @dataclass(frozen=True, kw_only=True)
 class ModelSettings(Settings):
     """A model: which features it reads, how they are adapted, and how it is trained."""
+
+    # True where the fusion takes only each feature's mean, which is then taken once, beforehand.
+    pooled: ClassVar[bool] = False
 
     inputs: dict[Modality, str] = required("The feature for each modality.", min_length=1)
     adapters: dict[str, AdapterSettings] = setting(
@@ -111,4 +133,15 @@ class ModelSettings(Settings):
 
     def adapter(self, feature: str) -> AdapterSettings:
         """The adapter of one of `features()`."""
-        return self.adapters.get(feature, AdapterSettings())
+        adapter = self.adapters.get(feature, AdapterSettings())
+        return replace(adapter, pool="mean") if self.pooled and adapter.pool == "none" else adapter
+
+    @property
+    def has_context(self) -> bool:
+        """Whether a prediction reads neighbouring clips."""
+        return any(adapter.has_context for adapter in self.adapters.values())
+
+    @property
+    def by_speaker(self) -> bool:
+        """Whether a prediction reads the speaker's other clips."""
+        return any(adapter.center == "speaker" for adapter in self.adapters.values())

@@ -1,0 +1,1 @@
+"""The results of a whole study, as tables and as a page."""

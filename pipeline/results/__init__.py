@@ -1,0 +1,1 @@
+"""Writing and reading `results/<name>/`, the folder of one model or ensemble."""

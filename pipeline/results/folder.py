@@ -1,0 +1,143 @@
+"""Everything in `results/<name>/`."""
+
+import shutil
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from trimodal.features.files import link_or_copy, write_text
+from trimodal.pipeline.results.card import Card
+from trimodal.pipeline.results.documents import csv_text, write_json
+from trimodal.pipeline.results.result import Curve, Result
+from trimodal.training.evaluation.decisions import Floats
+from trimodal.training.evaluation.predictions import Predictions
+from trimodal.training.evaluation.spread import outputs_over_seeds, over_seeds, score_rows
+from trimodal.training.task import Task
+
+SPLITS = ("valid", "test")
+_PLOTTED = 5000  # rows of outcomes.csv, which is as many as DVC's plots draw with ease
+
+
+def write_folder(
+    folder: Path, result: Result, card: Card, weights: Mapping[tuple[str, int, int], Path]
+) -> None:
+    """Replace a results folder. `weights` gives the file of each member, fold and seed."""
+    for part in ("model", "details"):
+        shutil.rmtree(folder / part, ignore_errors=True)
+    for member, run, name in card.runs():
+        link_or_copy(weights[member.name, run.fold, run.seed], folder / "model" / name)
+    card.write(folder / "model")
+    rows = result.predictions
+    scored = {split: found for split in SPLITS if len(found := rows.scored(split))}
+    tables = {
+        "predictions.csv": _predictions(rows),
+        "details/outcomes.csv": _outcomes(list(scored.values())[-1]),
+        "details/classes.csv": _records(_by_output(scored)),
+        "details/runs.csv": _records(_by_run(scored)),
+    }
+    if result.entry.curves:
+        tables["details/curve.csv"] = _curve(result.entry.curves)
+    for name, text in tables.items():
+        write_text(folder / name, text)
+    result.write(folder)
+    write_json(folder / "metrics.json", _metrics(result, scored))
+
+
+def summarise(rows: Predictions) -> dict[str, float]:
+    """One split's block of metrics.json: means over seeds, their deviations, and the clips."""
+    block: dict[str, float] = {}
+    for metric, found in over_seeds(rows).items():
+        block |= {metric: found.mean, f"{metric}_std": found.std}
+    return block | {"clips": len(np.unique(rows.ids))}
+
+
+def written_labels(task: Task, labels: Floats) -> list[Any]:
+    """Labels or decisions as a manifest has them. Several classes or numbers are joined by `|`."""
+    if task.kind == "multiclass":
+        return ["" if np.isnan(each) else task.names[int(each)] for each in labels[:, 0]]
+    if task.kind == "multilabel":
+        return ["|".join(task.names[at] for at in np.flatnonzero(row == 1)) for row in labels]
+    if len(task.names) == 1:
+        return list(labels[:, 0].tolist())
+    return ["|".join(f"{each:.6g}" for each in row) for row in labels]
+
+
+def _metrics(result: Result, scored: Mapping[str, Predictions]) -> dict[str, object]:
+    entry = result.entry
+    metrics: dict[str, object] = {split: summarise(rows) for split, rows in scored.items()}
+    for split, rows in scored.items():
+        if recordings := rows.by_recording():
+            block = summarise(recordings)
+            block["recordings"] = block.pop("clips")
+            metrics[f"{split}_recordings"] = block
+    metrics |= {"seeds": len(np.unique(result.predictions.seeds)), "skipped": entry.skipped}
+    flags = {"synthetic": entry.synthetic, "normalised_by_speaker": entry.by_speaker}
+    return metrics | {name: True for name, raised in flags.items() if raised}
+
+
+def _predictions(rows: Predictions) -> str:
+    task = rows.task
+    columns: dict[str, Iterable[object]] = {
+        "id": rows.ids.tolist(),
+        "split": rows.splits.tolist(),
+        "fold": rows.folds.tolist(),
+        "seed": rows.seeds.tolist(),
+        "label": written_labels(task, rows.labels),
+        "prediction": written_labels(task, rows.decisions),
+    }
+    per_output = {} if task.numeric else {"p": rows.values}
+    if task.kind == "multilabel" or (task.numeric and len(task.names) > 1):
+        per_output |= {"label": rows.labels, "prediction": rows.decisions}
+    for prefix, values in per_output.items():
+        for name, column in zip(task.names, values.T.tolist(), strict=True):
+            columns[f"{prefix}_{name}"] = [int(x) if x in (0, 1) else x for x in column]
+    columns |= {name: values.tolist() for name, values in rows.answers.explanations.items()}
+    return csv_text(list(columns), zip(*columns.values(), strict=True))
+
+
+def _outcomes(rows: Predictions) -> str:
+    """Labels against predictions, for a plot: of the first seed, and of the first target."""
+    rows = next(rows.by_seed())
+    rows = rows[np.arange(0, len(rows), -(-len(rows) // _PLOTTED))]
+    task = rows.task
+    if task.numeric:
+        pairs = np.stack([rows.labels[:, 0], rows.values[:, 0]], 1)
+        return csv_text(["label", "prediction"], pairs[~np.isnan(pairs[:, 0])].tolist())
+    if task.kind == "multiclass":
+        labels, decisions = (written_labels(task, each) for each in (rows.labels, rows.decisions))
+        return csv_text(["label", "prediction"], zip(labels, decisions, strict=True))
+    present = zip(*np.nonzero(rows.labels == 1), strict=True)
+    highest = rows.values.argmax(1)
+    named = ((task.names[label], task.names[highest[row]]) for row, label in present)
+    return csv_text(["label", "prediction"], named)
+
+
+def _by_output(scored: Mapping[str, Predictions]) -> Iterator[dict[str, object]]:
+    for split, rows in scored.items():
+        found = outputs_over_seeds(rows)
+        for number, name in enumerate(rows.task.names):
+            scores = {metric: float(each[number]) for metric, each in found.items()}
+            yield {"split": split, "output": name, **scores, "clips": int(scores["clips"])}
+
+
+def _by_run(scored: Mapping[str, Predictions]) -> Iterator[dict[str, object]]:
+    for split, rows in scored.items():
+        for seed in rows.by_seed():
+            for fold in np.unique(seed.folds).tolist():
+                run = seed[seed.folds == fold]
+                where = {"split": split, "fold": fold, "seed": int(run.seeds[0])}
+                yield {**where, "clips": len(run), **score_rows(run)}
+
+
+def _records(records: Iterable[dict[str, object]]) -> str:
+    listed = list(records)
+    return csv_text(list(listed[0]), [list(record.values()) for record in listed])
+
+
+def _curve(curves: Sequence[Curve]) -> str:
+    """The first run's. A mean over runs would jump wherever one of them stops."""
+    epochs = enumerate(curves[0].epochs, 1)
+    rows = [(number, epoch.train_loss, epoch.valid_loss) for number, epoch in epochs]
+    return csv_text(["epoch", "train_loss", "valid_loss"], rows)

@@ -1,0 +1,20 @@
+"""`report`: compare a study's entries, for programs and for people."""
+
+from trimodal.features.files import write_text
+from trimodal.pipeline.report.leaderboard import Leaderboard
+from trimodal.pipeline.report.page import page
+from trimodal.pipeline.report.summary import summary
+from trimodal.pipeline.report.table import results_table
+from trimodal.pipeline.results.documents import write_json
+from trimodal.pipeline.study import Study
+
+
+def run(study: Study) -> None:
+    """Write `summary.json` and `report.html`, and print the table of results."""
+    board = Leaderboard.read(study)
+    write_json(study.root / "results" / "summary.json", summary(board))
+    write_text(study.root / "results" / "report.html", page(study, board))
+    results_table(board, board.split).print()
+    if recordings := board.by_recording():
+        print()
+        results_table(recordings, board.split, unit="recordings").print()

@@ -1,0 +1,103 @@
+"""Averages of runs, chosen and weighted within each fold on its validation clips alone."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from trimodal.features.errors import TrimodalError
+from trimodal.training.evaluation.decisions import Floats, fit_thresholds, labelled, targets
+from trimodal.training.evaluation.metrics import merit
+from trimodal.training.evaluation.predictions import Answers, Predictions, on_shared_clips
+from trimodal.training.evaluation.settings import EnsembleSettings
+from trimodal.training.evaluation.spread import score_rows
+
+_VOTES_PER_MEMBER = 10
+
+
+@dataclass(frozen=True)
+class Chosen:
+    """A run in an ensemble. The weights of a fold add up to 1."""
+
+    member: str
+    fold: int
+    seed: int
+    weight: float
+
+
+def ensemble(
+    members: Mapping[str, Predictions], settings: EnsembleSettings
+) -> tuple[Predictions, list[Chosen]]:
+    """The ensemble's predictions, as seed 0 of each fold, and the runs that went into them."""
+    tables = on_shared_clips(list(members.values()))
+    if len({table.task for table in tables}) > 1 or not len(tables[0].scored("valid")):
+        raise TrimodalError(
+            f"the results of {', '.join(members)} are for different tasks or clips. "
+            "Run `dvc repro` to bring them up to date."
+        )
+    folds, chosen = [], []
+    for fold in np.unique(tables[0].folds).tolist():
+        picked = [_best_runs(table[table.folds == fold], settings.best) for table in tables]
+        means = [_average(runs, np.full(len(runs), 1 / len(runs))) for runs in picked]
+        weights = np.full(len(means), 1 / len(means))
+        if settings.weights == "validation":
+            weights = _voted([mean.scored("valid") for mean in means])
+        folds.append(_with_thresholds(_average(means, weights)))
+        chosen += [
+            Chosen(member, fold, int(run.seeds[0]), float(weight) / len(runs))
+            for member, runs, weight in zip(members, picked, weights, strict=True)
+            for run in runs
+        ]
+    return Predictions.join(folds), chosen
+
+
+def _best_runs(table: Predictions, count: int | None) -> list[Predictions]:
+    def rank(run: Predictions) -> tuple[float, float]:
+        valid, metric = run.scored("valid"), run.task.metrics[0]
+        return -merit(metric, score_rows(valid)[metric]), _loss(valid, valid.values)
+
+    return sorted(table.by_seed(), key=rank)[:count]
+
+
+def _loss(rows: Predictions, values: Floats) -> float:
+    """The absolute error, or the cross-entropy."""
+    wanted = targets(rows.task, rows.labels)
+    if rows.task.numeric:
+        return float(np.nanmean(np.abs(values - wanted)))
+    likelihood = wanted * np.log(values.clip(1e-7))
+    if rows.task.kind == "multilabel":
+        likelihood += (1 - wanted) * np.log((1 - values).clip(1e-7))
+    return -float(np.nanmean(likelihood))
+
+
+def _voted(members: Sequence[Predictions]) -> Floats:
+    """Start with a vote each, and give every further one where it lowers the loss most."""
+    votes = np.ones(len(members))
+    total = np.sum([member.values for member in members], 0)
+    for _ in range(_VOTES_PER_MEMBER * len(members)):
+        losses = [_loss(each, (total + each.values) / (votes.sum() + 1)) for each in members]
+        winner = int(np.argmin(losses))
+        votes[winner] += 1
+        total += members[winner].values
+    return np.asarray(votes / votes.sum())
+
+
+def _average(runs: Sequence[Predictions], weights: Floats) -> Predictions:
+    """All runs list their clips in the manifest's order, validation first."""
+
+    def mean(values: list[Floats]) -> Floats:
+        return np.asarray(np.tensordot(weights, values, 1))
+
+    # Hiding a modality changes nothing for a run that does not read it.
+    without = {
+        modality: mean([run.answers.without.get(modality, run.values) for run in runs])
+        for modality in dict.fromkeys(name for run in runs for name in run.answers.without)
+    }
+    answers = Answers(mean([run.values for run in runs]), {}, without)
+    return replace(runs[0], answers=answers, seeds=np.zeros_like(runs[0].seeds))
+
+
+def _with_thresholds(fold: Predictions) -> Predictions:
+    valid = (fold.splits == "valid") & labelled(fold.labels)
+    thresholds = fit_thresholds(fold.task, fold.labels[valid], fold.values[valid])
+    return replace(fold, thresholds=np.tile(thresholds, (len(fold), 1)))
