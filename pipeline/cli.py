@@ -14,11 +14,14 @@ from trimodal.features.errors import TrimodalError
 COMMANDS = {
     "init": "init:init",
     "check": "check:check",
+    "segment": "segment:segment",
     "ui": "ui:ui",
     "store ls": "store:ls",
     "store verify": "store:verify",
     "store gc": "store:gc",
     "store forget": "store:forget",
+    "store import": "store_import:store_import",
+    "store export": "store_export:store_export",
     "stage": "stage:stage",
 }
 

@@ -16,6 +16,8 @@ from trimodal.pipeline.corpora.tables import read_table
 T = TypeVar("T")
 ROLES: tuple[Role, ...] = get_args(Role)
 
+_EARLY = 1.0  # seconds by which aligners put a first word before its file begins
+
 # Each role's headers, of which the first one found is taken.
 Headers = Mapping[Role, Sequence[str]]
 USUAL_HEADERS: Headers = {role: (role,) for role in ROLES} | {
@@ -33,12 +35,16 @@ USUAL_HEADERS: Headers = {role: (role,) for role in ROLES} | {
 class Columns:
     """A table whose columns have been given roles. Those without one are possible labels."""
 
-    def __init__(self, path: Path, settings: CorpusSettings, headers: Headers) -> None:
+    def __init__(
+        self, path: Path, settings: CorpusSettings, headers: Headers, header: Sequence[str] = ()
+    ) -> None:
+        """`header` names the columns of a table that has no header of its own."""
         named = {role: cells.fold(header) for role, header in settings.columns.items()}
         wanted = {role: _spellings(names) for role, names in headers.items()}
         wanted |= {role: [header] for role, header in named.items()}
         known = {header for names in wanted.values() for header in names}
-        self.table = table = read_table(path, known | {"emotion", "sentiment"}, settings.encoding)
+        known |= {"emotion", "sentiment"}
+        self.table = table = read_table(path, known, settings.encoding, header)
         self.faults: dict[int, str] = {}
         self._check_header(named)
         free = set(table.header) - set(named.values())
@@ -65,10 +71,10 @@ class Columns:
             raise TrimodalError(f"{table.path} has two columns named {repeated[0]!r}. Rename one.")
         width = max((index + 1 for index, name in enumerate(table.header) if name), default=0)
         for row, (_, written) in enumerate(table.rows):
-            if len(written) > len(table.header) and any(written[width:]):
+            if any(written[width:]):
                 self.faults[row] = (
                     f"the row has more cells than the header's {width}. "
-                    "Put quotes around a cell that holds the separator."
+                    "Put quotes around a cell that holds the separator, or name the column."
                 )
 
     def listing(self) -> str:
@@ -97,20 +103,25 @@ class Columns:
         return values
 
     def spans(self) -> list[tuple[float | None, float | None]]:
-        """Each row's start and end."""
-
-        def parse(cell: str) -> float | None:
-            return cells.seconds(self.table.pointed(cell))
-
-        spans = []
-        times = zip(self.read("start", parse), self.read("end", parse), strict=True)
-        for row, (start, end) in enumerate(times):
-            # Aligners put a first word a little before the file begins.
-            start = start if start is None else max(start, 0.0)
+        """Each row's start and end, as a span of its file."""
+        spans = self._times()
+        for row, (start, end) in enumerate(spans):
             if end is not None and end <= (start or 0):
                 self.faults.setdefault(row, f"end {end:g} is not after start {start or 0:g}.")
-            spans.append((start, end))
         return spans
+
+    def cuts(self) -> list[tuple[float, float] | None]:
+        """Each row's start and end, as the place in a recording that its file was cut from."""
+        return [None if end is None else (start or 0.0, end) for start, end in self._times()]
+
+    def _times(self) -> list[tuple[float | None, float | None]]:
+        def parse(cell: str) -> float | None:
+            time = cells.seconds(self.table.pointed(cell))
+            if time is not None and time < -_EARLY:
+                raise ValueError(f"{cell!r} is before the file begins.")
+            return time and max(time, 0.0)
+
+        return list(zip(self.read("start", parse), self.read("end", parse), strict=True))
 
     def label_cells(self) -> list[tuple[str, ...]]:
         """Each row's cells in the label columns."""

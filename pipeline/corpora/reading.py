@@ -19,8 +19,14 @@ READERS: Registry[Reader] = Registry(
     "corpus format",
     "trimodal.corpora",
     {
+        "crema-d": f"{_HERE}.crema_d:read",
+        "iemocap": f"{_HERE}.iemocap:read",
         "manifest": f"{_HERE}.manifest:read",
+        "meld": f"{_HERE}.meld:read",
         "mmsa": f"{_HERE}.mmsa:read",
+        "mosei": f"{_HERE}.mosei:read",
+        "mosi": f"{_HERE}.mosi:read",
+        "ravdess": f"{_HERE}.ravdess:read",
     },
 )
 

@@ -6,7 +6,7 @@ import json
 import re
 import unicodedata
 import zipfile
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice
 from pathlib import Path
@@ -21,7 +21,7 @@ MAX_COLUMNS = 2_000
 _HEADER_WITHIN = 30  # lines
 _DELIMITERS = ",;\t|"
 _DECIMAL_COMMA = re.compile(r"[-+]?\d+,\d+")
-_QUOTED_FORMULA = re.compile(r"'+[-+=@]")
+_FORMULA = re.compile(r"'*[-+=@]")
 
 Row = tuple[int, list[str]]  # the line that it starts on, and its cells
 
@@ -47,7 +47,7 @@ def read_text(path: Path, encoding: str | None = None) -> str:
     _check_size(path, path.stat().st_size)
     data = path.read_bytes()
     try:
-        return data.decode(encoding or json.detect_encoding(data))
+        return io.TextIOWrapper(io.BytesIO(data), encoding or json.detect_encoding(data)).read()
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         raise TrimodalError(
@@ -56,8 +56,10 @@ def read_text(path: Path, encoding: str | None = None) -> str:
         ) from None
 
 
-def read_table(path: Path, known: Collection[str], encoding: str | None = None) -> Table:
-    """Read a table. Its header is the early row with the most `known` (folded) names."""
+def read_table(
+    path: Path, known: Collection[str], encoding: str | None = None, header: Sequence[str] = ()
+) -> Table:
+    """Read a table. Unless given, its header is the early row with most `known` (folded) names."""
     suffix, delimiter = path.suffix.lower(), ""
     if suffix in (".xls", ".ods", ".numbers", ".parquet"):
         raise TrimodalError(f"{path} is a {suffix} file. Save it as .xlsx or .csv.")
@@ -73,14 +75,21 @@ def read_table(path: Path, known: Collection[str], encoding: str | None = None) 
     top = list(islice(filled, _HEADER_WITHIN))
     if not top:
         raise TrimodalError(f"{path} is empty")
+    if header:
+        top.insert(0, (0, list(header)))
     first = max(range(len(top)), key=lambda index: _likeness(top[index][1], known))
-    header = [fold(cell) for cell in top[first][1]]
+    names = [fold(cell) for cell in top[first][1]]
     body = [
-        (line, cells if len(cells) >= len(header) else cells + [""] * (len(header) - len(cells)))
+        (line, cells if len(cells) >= len(names) else cells + [""] * (len(names) - len(cells)))
         for line, cells in chain(top[first + 1 :], filled)
         if cells != top[first][1]  # tables that were joined end to end repeat their header
     ]
-    return Table(path, header, body, decimal_comma=delimiter == ";")
+    return Table(path, names, body, decimal_comma=delimiter == ";")
+
+
+def as_text(cell: str) -> str:
+    """Keep a spreadsheet from running a cell as a formula. `read_table` takes the mark off."""
+    return f"'{cell}" if _FORMULA.match(cell) else cell
 
 
 def _check_size(path: Path, size: int) -> None:
@@ -102,8 +111,8 @@ def _filled(path: Path, rows: Iterable[Row]) -> Iterator[Row]:
         joined = "".join(cells)
         if not joined.isascii():
             cells = [unicodedata.normalize("NFC", cell) for cell in cells]
-        if "'" in joined:  # the mark that keeps a spreadsheet from running a cell as a formula
-            cells = [cell[1:] if _QUOTED_FORMULA.match(cell) else cell for cell in cells]
+        if "'" in joined:
+            cells = [cell.removeprefix("'") if _FORMULA.match(cell) else cell for cell in cells]
         if joined:
             yield line, cells
 
@@ -120,11 +129,14 @@ def _delimiter(text: str, known: Collection[str]) -> str:
 
 
 def _delimited_rows(path: Path, text: str, delimiter: str) -> Iterator[Row]:
+    if delimiter == "\t" and len({line.count("\t") for line in text.split("\n") if line}) == 1:
+        # Most programs that write tabs quote nothing, so a quote at a cell's start is only text.
+        for line, written in enumerate(text.split("\n"), 1):
+            yield line, [_unquoted(cell) for cell in written.split("\t")]
+        return
     csv.field_size_limit(MAX_BYTES)
     # Strict, or a quote that never closes would swallow the clips below it.
-    reader = csv.reader(
-        io.StringIO(text, newline=None), delimiter=delimiter, skipinitialspace=True, strict=True
-    )
+    reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True, strict=True)
     line = 1
     try:
         for cells in reader:
@@ -137,9 +149,14 @@ def _delimited_rows(path: Path, text: str, delimiter: str) -> Iterator[Row]:
         ) from None
 
 
+def _unquoted(cell: str) -> str:
+    whole = len(cell) > 1 and cell[0] == cell[-1] == '"' and '"' not in cell[1:-1].replace('""', "")
+    return cell[1:-1].replace('""', '"') if whole else cell
+
+
 def _json_rows(path: Path, text: str) -> Iterator[Row]:
     records: list[tuple[int, dict[str, object]]] = []
-    for line, written in enumerate(io.StringIO(text, newline=None), 1):
+    for line, written in enumerate(text.split("\n"), 1):
         if not written.strip():
             continue
         try:

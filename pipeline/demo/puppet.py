@@ -111,12 +111,12 @@ def write_media(
         if frames is not None:
             video = file.add_stream(picture_codec, rate=FPS)
             assert isinstance(video, av.VideoStream)
-            video.height, video.width = frames.shape[1:3]
-            video.thread_count = 1
+            video.codec_context.height, video.codec_context.width = frames.shape[1:3]
+            video.codec_context.thread_count = 1
         if sound is not None:
             audio = file.add_stream(sound_codec, rate=rate, layout="mono")
             assert isinstance(audio, av.AudioStream)
-            audio.bit_rate = 32_000
+            audio.codec_context.bit_rate = 32_000
             samples = av.AudioFrame.from_ndarray(sound[None], format="flt", layout="mono")
             samples.rate, samples.pts = rate, 0
             packets += audio.encode(samples) + audio.encode()

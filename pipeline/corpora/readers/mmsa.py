@@ -11,12 +11,13 @@ from trimodal.pipeline.corpora.columns import Columns, Headers
 from trimodal.pipeline.corpora.manifest import Manifest
 from trimodal.pipeline.corpora.settings import CorpusSettings
 
-# The files in Raw/ are cut already, so a table's `start` and `end` are no span of them.
 _HEADERS: Headers = {
     "group": ("video_id",),
     "position": ("clip_id",),
     "text": ("text",),
     "label": ("label",),
+    "start": ("start",),
+    "end": ("end",),
     "speaker": ("speaker",),
     "split": ("mode", "split"),
 }
@@ -34,11 +35,12 @@ def read(path: Path, settings: CorpusSettings) -> Manifest:
         columns.read("group", cells.name),
         columns.read("position", cells.name),
         columns.read("text", cells.transcript),
+        columns.cuts(),
         strict=True,
     )
     clips = []
-    for row, (video, number, text) in enumerate(rows):
+    for row, (video, number, text, cut) in enumerate(rows):
         if not (video and number):
             columns.faults.setdefault(row, "video_id or clip_id is empty.")
-        clips.append(Clip(f"{video}_{number}", folder(video) / f"{number}.mp4", text=text))
+        clips.append(Clip(f"{video}_{number}", folder(video) / f"{number}.mp4", text=text, cut=cut))
     return replace(columns.manifest(columns.entries(clips)), kind="sentiment")

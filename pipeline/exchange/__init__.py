@@ -1,0 +1,1 @@
+"""Features to and from the files that other tools use."""
