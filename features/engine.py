@@ -18,12 +18,22 @@ Job = tuple[Clip, Rows | None]  # a clip, and the rows of the feature upstream
 
 # The model works on one group of decoded clips while the next is being decoded.
 _GROUP_CLIPS = 24
+_GROUP_TEXTS = 256
 _GROUP_BYTES = 256 << 20
 
 
 @dataclass(frozen=True)
 class _Prepared:
     value: object
+
+
+@dataclass(frozen=True)
+class Extracted:
+    """The features of some loose clips."""
+
+    features: Mapping[str, Sequence[Rows]]
+    clips: Sequence[Clip]  # with their transcripts
+    failed: Mapping[int, str]  # why the clip at each position could not be read
 
 
 class Engine:
@@ -36,6 +46,8 @@ class Engine:
 
     def compute(self, recipe: Recipe, jobs: Sequence[Job]) -> Iterator[Rows | UnreadableError]:
         """Give each clip's rows in order, or the reason why it could not be read."""
+        if not jobs:
+            return
         extractor = self._extractor(recipe)
         if extractor.reads in ("sound", "picture"):
             # The children get an extractor of their own, which has loaded no model.
@@ -43,37 +55,42 @@ class Engine:
             groups = _groups(self._workers.map(prepare, jobs, ahead=_GROUP_CLIPS), _GROUP_CLIPS)
         else:
             steps = (attempt(partial(_prepare, extractor), job) for job in jobs)
-            groups = _groups(steps, extractor.chunk)
+            groups = _groups(steps, _GROUP_TEXTS)
         for group in groups:
             ready = [step.value for step in group if isinstance(step, _Prepared)]
             encoded = iter(extractor.encode(ready) if ready else ())
             for step in group:
                 yield _checked(next(encoded), recipe) if isinstance(step, _Prepared) else step
 
-    def features(
-        self, recipes: Mapping[str, Recipe], clips: Sequence[Clip]
-    ) -> tuple[dict[str, list[Rows]], list[Clip]]:
-        """Compute features of loose clips, storing nothing. An unreadable clip is an error.
+    def features(self, recipes: Mapping[str, Recipe], clips: Sequence[Clip]) -> Extracted:
+        """Compute features of loose clips, storing nothing.
 
-        A `transcript` among the recipes fills in missing text, and the clips are returned with it.
+        A `transcript` among the recipes goes first, and fills in missing text.
         """
         done: dict[str, list[Rows]] = {}
+        failed: dict[int, str] = {}
+        filled = list(clips)
 
-        def compute(recipe: Recipe, clips: Sequence[Clip]) -> list[Rows]:
+        def compute(recipe: Recipe, chosen: Iterable[int]) -> list[Rows]:
             if recipe.name not in done:
-                fed = compute(recipe.upstream, clips) if recipe.upstream else [None] * len(clips)
-                results = self.compute(recipe, list(zip(clips, fed, strict=True)))
-                done[recipe.name] = [_or_raise(*pair) for pair in zip(results, clips, strict=True)]
+                fed = compute(recipe.upstream, range(len(clips))) if recipe.upstream else None
+                chosen = [at for at in chosen if at not in failed]
+                jobs = [(filled[at], fed[at] if fed else None) for at in chosen]
+                done[recipe.name] = rows = [Rows.empty("not read")] * len(clips)
+                for at, result in zip(chosen, self.compute(recipe, jobs), strict=True):
+                    if isinstance(result, UnreadableError):
+                        failed[at] = str(result)
+                    else:
+                        rows[at] = result
             return done[recipe.name]
 
-        filled = list(clips)
-        for recipe in recipes.values():
-            if is_transcript(recipe) and (silent := untranscribed(filled)):
-                heard = compute(recipe, [filled[at] for at in silent])
-                for at, rows in zip(silent, heard, strict=True):
-                    filled[at] = with_transcript(filled[at], rows)
-        wanted = {name: recipe for name, recipe in recipes.items() if not is_transcript(recipe)}
-        return {name: compute(recipe, filled) for name, recipe in wanted.items()}, filled
+        silent = untranscribed(clips)
+        for recipe in filter(is_transcript, recipes.values()):
+            heard = compute(recipe, silent)
+            for at in silent:
+                filled[at] = with_transcript(filled[at], heard[at])
+        features = {name: compute(recipe, range(len(clips))) for name, recipe in recipes.items()}
+        return Extracted(features, filled, failed)
 
     def unload(self, keep: Recipe | None = None) -> None:
         """Free the memory of the models loaded so far."""
@@ -160,9 +177,3 @@ def _checked(rows: Rows, recipe: Recipe) -> Rows | UnreadableError:
     if not np.isfinite(rows.values).all():
         return UnreadableError(f"{recipe.extractor} gave values that are not finite")
     return rows if len(rows) else Rows.empty(rows.reason or "no rows")
-
-
-def _or_raise(result: Rows | UnreadableError, clip: Clip) -> Rows:
-    if isinstance(result, UnreadableError):
-        raise UnreadableError(f"{clip.id} cannot be read: {result}")
-    return result

@@ -32,6 +32,7 @@ class Extractor(ABC, Generic[S, P]):
     settings_type: ClassVar[type[Settings]]
     version: ClassVar[int] = 1  # raise it with any change that alters the values
     chunk: ClassVar[int] = 256  # clips per shard: about a minute's work on two cores
+    upstream_extractor: ClassVar[str] = "faces"  # what must make the feature that `upstream` names
 
     def __init__(
         self, settings: S, runtime: Runtime | None = None, pins: Mapping[str, Pin] | None = None
@@ -49,7 +50,7 @@ class Extractor(ABC, Generic[S, P]):
     def upstream(self) -> str | None:
         """The name of the feature whose rows `prepare` is given, such as the faces to crop.
 
-        The setting that holds the name is `hashed=False`: that feature's fingerprint counts instead.
+        The setting that holds the name is `hashed=False`: that feature's fingerprint counts.
         """
         return None
 
@@ -80,7 +81,7 @@ class Extractor(ABC, Generic[S, P]):
         """
 
     def encode(self, prepared: Sequence[P]) -> list[Rows]:
-        """Run the model on a few dozen prepared clips. Without a model, `prepare` gives the rows."""
+        """Run the model on a few dozen prepared clips. With no model, `prepare` gives the rows."""
         return cast("list[Rows]", list(prepared))
 
     def tail(self, depth: int | None) -> "Tail":

@@ -174,7 +174,8 @@ def in_order(specs: Mapping[str, FeatureSpec]) -> list[str]:
     ordered: dict[str, None] = {}
 
     def visit(name: str, above: tuple[str, ...]) -> None:
-        feeder = specs[name].build().upstream
+        extractor = specs[name].build()
+        feeder = extractor.upstream
         if feeder in (*above, name):
             raise TrimodalError(f"features.{name} reads itself, by way of {feeder}")
         if feeder and feeder not in specs:
@@ -183,6 +184,11 @@ def in_order(specs: Mapping[str, FeatureSpec]) -> list[str]:
                 f"defined: {', '.join(specs)}"
             )
         if feeder:
+            needed = extractor.upstream_extractor
+            if not isinstance(specs[feeder].build(), EXTRACTORS[needed]):
+                raise TrimodalError(
+                    f"features.{name} reads {feeder}, which is not made by the extractor {needed}"
+                )
             visit(feeder, (*above, name))
         ordered[name] = None
 

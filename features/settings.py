@@ -1,4 +1,4 @@
-"""How settings are declared: frozen dataclasses that pydantic can check but that never import it."""
+"""Settings are frozen dataclasses, which pydantic can check but which do not import it."""
 
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, Literal, TypeVar

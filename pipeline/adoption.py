@@ -1,4 +1,4 @@
-"""Making a study's shards and the store agree: damage is set aside, and pulled rows are taken in."""
+"""Making a study's shards and the store agree: damage is set aside, pulled rows taken in."""
 
 import hashlib
 import subprocess

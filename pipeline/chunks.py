@@ -96,8 +96,6 @@ def compute_chunk(
 def _compute(
     chunk: Chunk, keys: list[str], store: Store, engine: Engine
 ) -> Iterator[tuple[str, Rows | UnreadableError]]:
-    if not keys:
-        return
     clips = [chunk.clips[key] for key in keys]
     fed: list[Rows | None] = [None] * len(keys)
     if upstream := chunk.recipe.upstream:

@@ -5,7 +5,7 @@ Import this only inside `prefect_server.connected()`, because Prefect reads its 
 
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any, cast
 from uuid import UUID
 
@@ -17,6 +17,7 @@ from prefect.artifacts import (
 )
 from prefect.cache_policies import NO_CACHE
 from prefect.events.worker import EventsWorker
+from prefect.exceptions import FailedRun
 from prefect.logging.handlers import APILogWorker
 from prefect.states import Completed, Failed, State
 
@@ -43,21 +44,18 @@ def extract(extraction: Extraction) -> None:
     @flow(name="extract", flow_run_name=study.origin.name, persist_result=False)
     def extract_flow() -> Any:
         for name in extraction.survey.plan.recipes:
-            state = feature_flow(name, return_state=True)
-            if isinstance(error := state.data, BaseException):
-                raise error
+            with suppress(FailedRun):  # unreadable clips: the stage lists them at its end
+                feature_flow(name)
         count = len(extraction.failed)
         return _state(f"{count} unreadable clips", failed=bool(count) and not extraction.skips)
 
     close_abandoned_runs()
     try:
-        with tags(process_tag()):
-            state = extract_flow(return_state=True)
+        with tags(process_tag()), suppress(FailedRun):
+            extract_flow()
     finally:
         APILogWorker.drain_all(timeout=10)
         EventsWorker.drain_all(timeout=10)
-    if isinstance(error := state.data, BaseException):
-        raise error
 
 
 def _as_task(name: str, work: Callable[[], Outcome]) -> Outcome:

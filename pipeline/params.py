@@ -38,7 +38,7 @@ class ModelSpec:
 
 
 class Params:
-    """Every section but `models` is checked at once. That one needs torch, so it waits for its use."""
+    """Every section is checked at once but `models`, which needs torch and waits for its use."""
 
     def __init__(self, raw: object) -> None:
         if not isinstance(raw, dict):

@@ -1,4 +1,4 @@
-"""Which Prefect server a flow reports to: the user's, the one behind `trimodal ui`, or a brief one."""
+"""Which Prefect server a flow reports to: the user's, that of `trimodal ui`, or a brief one."""
 
 import json
 import os

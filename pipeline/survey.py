@@ -62,7 +62,7 @@ class Survey:
         self._needs: dict[str, Need] = {}
 
     def need(self, name: str) -> Need:
-        """What a feature needs. A text feature leaves out clips whose transcript is not there yet."""
+        """What a feature needs. A text feature leaves out clips that await a transcript."""
         if name not in self._needs:
             recipe, clips = self.plan.recipes[name], self.plan.clips
             extractor = recipe.build()
@@ -103,7 +103,7 @@ class Survey:
         return need.shelf.places(keys, self._held.get(need.shelf.recipe.name))
 
     def hold(self, need: Need, digests: dict[str, str]) -> None:
-        """Remember the study's rows for keys that have others in the store, while DVC clears them."""
+        """Remember which of rival rows the study has, since DVC clears its data for `extract`."""
         if digests:
             self._held.setdefault(need.shelf.recipe.name, {}).update(digests)
             write_text(self._held_file, json.dumps(self._held))

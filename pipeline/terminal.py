@@ -1,9 +1,10 @@
 """What the user sees: bars on a terminal, plain lines in a log. Results alone go to stdout."""
 
 import json
+import threading
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from datetime import timedelta
 
 from rich import box
@@ -40,38 +41,51 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]], title: 
     console.print(table)
 
 
+class _Meter:
+    def __init__(self, total: int, unit: str) -> None:
+        self.total, self.unit, self.done = total, unit, 0
+        self.began = self.moved = time.monotonic()
+
+    def advance(self, amount: int) -> None:
+        self.done, self.moved = self.done + amount, time.monotonic()
+
+    def __str__(self) -> str:
+        count = f"{self.done}/{self.total} {self.unit}"
+        if not self.done:
+            return count
+        rate = self.done / max(self.moved - self.began, 1e-6)
+        left = timedelta(seconds=round(max(self.total - self.done, 0) / rate))
+        return f"{count}, {rate:.1f}/s, {left} left"
+
+
 @contextmanager
 def progress(title: str, total: int, unit: str = "clips") -> Iterator[Callable[[int], None]]:
     """Show the rate and the time left. Call what this yields with each amount of work done."""
-    began = logged = time.monotonic()
-    done = 0
+    meter, ended = _Meter(total, unit), threading.Event()
     bar = Progress(
         TextColumn("{task.description}", markup=False),
         BarColumn(),
-        TextColumn("{task.fields[status]}", markup=False),
+        TextColumn("{task.fields[meter]}", markup=False),
         console=_errors,
-        disable=not _errors.is_terminal,
         transient=True,
     )
-    task = bar.add_task(title, total=total, status=f"0/{total} {unit}")
-
-    def status() -> str:
-        rate = done / max(time.monotonic() - began, 1e-6)
-        left = timedelta(seconds=round(max(total - done, 0) / rate)) if rate else "?"
-        return f"{done}/{total} {unit}, {rate:.1f}/s, {left} left"
+    task = bar.add_task(title, total=total, meter=meter)
 
     def advance(amount: int) -> None:
-        nonlocal done, logged
-        done += amount
-        if not bar.disable:
-            bar.update(task, completed=done, status=status())
-        elif time.monotonic() - logged > _LOG_EVERY:
-            logged = time.monotonic()
-            say(f"{title}: {status()}")
+        meter.advance(amount)
+        bar.update(task, completed=meter.done)
 
-    with bar:
+    def log() -> None:
+        while not ended.wait(_LOG_EVERY):
+            say(f"{title}: {meter}")
+
+    with ExitStack() as stack:
+        if _errors.is_terminal:
+            stack.enter_context(bar)
+        else:
+            stack.callback(ended.set)
+            threading.Thread(target=log, daemon=True).start()
         yield advance
-    if (seconds := time.monotonic() - began) > 1:
-        say(
-            f"{title}: {done} {unit} in {timedelta(seconds=round(seconds))}, {done / seconds:.1f}/s"
-        )
+    if meter.done and (seconds := time.monotonic() - meter.began) > 1:
+        took = timedelta(seconds=round(seconds))
+        say(f"{title}: {meter.done} {unit} in {took}, {meter.done / seconds:.1f}/s")

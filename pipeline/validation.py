@@ -1,6 +1,7 @@
-"""Turning a block of `params.yaml` into its settings, or into one message that says what is wrong."""
+"""Turning a block of `params.yaml` into its settings, or into a message of what is wrong."""
 
 import difflib
+import json
 import typing
 from collections.abc import Iterable, Sequence
 from dataclasses import fields, is_dataclass
@@ -19,13 +20,16 @@ class ParamsError(TrimodalError):
     """A key or value of `params.yaml` is wrong."""
 
     def __init__(self, *problems: str) -> None:
-        super().__init__("params.yaml: " + "\n  and ".join(problems))
+        self.problems = "\n  and ".join(problems)  # for settings that came from elsewhere
+        super().__init__(f"params.yaml: {self.problems}")
 
 
 def validate(kind: type[T], block: object, path: str) -> T:
     """Check the block at a dotted path against a settings class."""
+    # Strict on JSON, so that `true` is no number and "3" no count, while a list is still a tuple.
+    text = json.dumps({} if block is None else block, default=str)
     try:
-        return cast("T", _adapter(kind).validate_python({} if block is None else block))
+        return cast("T", _adapter(kind).validate_json(text, strict=True))
     except ValidationError as error:
         problems = [_explain(kind, path, problem) for problem in error.errors()]
         raise ParamsError(*dict.fromkeys(problems)) from None

@@ -57,7 +57,7 @@ def remove_clips(folder: ShardFolder, keys: Collection[str]) -> int:
 
 
 def forget(store: Store, shelf: FeatureSet, keys: Collection[str]) -> int:
-    """Remove clips from a feature set, with its damaged and half-written files, which may hold them."""
+    """Remove clips from a feature set, and the damaged or partial files that may hold them."""
     with frozen(store), exclusive(shelf.lock):
         for file in _leftovers(shelf):
             file.unlink()

@@ -110,8 +110,13 @@ def write_shard(folder: Path, clips: Mapping[str, Rows], columns: Sequence[str] 
     return path
 
 
-def write_rows(path: Path, clips: Mapping[str, Rows], columns: Sequence[str] = ()) -> None:
-    """Write rows in the shard format, in the order given."""
+def write_rows(
+    path: Path,
+    clips: Mapping[str, Rows],
+    columns: Sequence[str] = (),
+    notes: Mapping[str, str] | None = None,
+) -> None:
+    """Write rows in the shard format, in the order given, with `notes` as attributes."""
     filled = [rows for rows in clips.values() if len(rows)]
     kinds = {(rows.values.shape[1:], rows.values.dtype) for rows in filled}
     if len(kinds) > 1:
@@ -130,7 +135,7 @@ def write_rows(path: Path, clips: Mapping[str, Rows], columns: Sequence[str] = (
     # HDF5 cannot close a file on a full disk, and may crash on trying. Python's own write can fail.
     image = io.BytesIO()
     with h5py.File(image, "w", alignment_threshold=1, alignment_interval=64) as file:
-        file.attrs["format"] = FORMAT
+        file.attrs.update(notes or {}, format=FORMAT)
         for name in _ARRAYS:
             file.create_dataset(name, data=arrays.pop(name), track_times=False)
     path.write_bytes(image.getbuffer())

@@ -24,9 +24,7 @@ def ui(
         from trimodal.pipeline.abandoned import close_abandoned_runs
 
         close_abandoned_runs()
-        say(
-            f"The UI is at {prefect_server.address()}, and `dvc repro` reports to it. Ctrl-C ends it."
-        )
+        say(f"The UI is at {prefect_server.address()}, for every `dvc repro`. Ctrl-C ends it.")
         while server.poll() is None:
             with suppress(subprocess.TimeoutExpired):
                 server.wait(10)

@@ -1,8 +1,10 @@
 """Ready-made settings. A preset is a `params.yaml`, with named overlays under `options`."""
 
+import fnmatch
 import io
 import json
 from collections.abc import Iterable, Mapping
+from copy import deepcopy
 from dataclasses import asdict
 from itertools import takewhile
 from pathlib import Path
@@ -31,15 +33,20 @@ def load(preset: str, options: Iterable[str] = ()) -> dict[str, Any]:
     overlays = raw.get("options", {})
     settings = {key: value for key, value in raw.items() if key in SECTIONS}
 
-    def apply(option: str) -> None:
+    chosen: dict[str, None] = {}
+
+    def gather(option: str) -> None:
         if option not in overlays:
             raise TrimodalError(f"{preset} has no option {option!r}. {not_among(option, overlays)}")
         for earlier in overlays[option].get("with", ()):
-            apply(earlier)
-        merge(settings, {key: it for key, it in overlays[option].items() if key != "with"})
+            gather(earlier)
+        chosen[option] = None
 
     for option in options:
-        apply(option)
+        gather(option)
+    # An option with a pattern must see every name that the others bring.
+    for option in sorted(chosen, key=lambda option: _has_pattern(overlays[option])):
+        merge(settings, {key: it for key, it in overlays[option].items() if key != "with"})
     return settings
 
 
@@ -49,9 +56,15 @@ def options(preset: str) -> list[str]:
 
 
 def merge(settings: dict[str, Any], changes: Mapping[str, Any], path: tuple[str, ...] = ()) -> None:
-    """Apply changes in place. Null removes a named block, or a model's input or adapter."""
+    """Apply changes in place.
+
+    Null removes a named block, or a model's input or adapter. A name with `*` stands for every
+    block that it matches.
+    """
     for key, value in changes.items():
-        if value is None and path[:1] and path[0] in _NAMED and _names_blocks(path):
+        if len(path) == 1 and path[0] in _NAMED and "*" in key:
+            merge(settings, {name: deepcopy(value) for name in fnmatch.filter(settings, key)}, path)
+        elif value is None and path[:1] and path[0] in _NAMED and _names_blocks(path):
             settings.pop(key, None)
         elif isinstance(value, dict):
             if not isinstance(settings.get(key), dict) or _other_kind(settings[key], value):
@@ -105,6 +118,10 @@ def _text(preset: str) -> str:
     if preset not in names():
         raise TrimodalError(f"there is no preset {preset!r}. {not_among(preset, names())}")
     return (_FOLDER / f"{preset}.yaml").read_text(encoding="utf-8")
+
+
+def _has_pattern(overlay: Mapping[str, Any]) -> bool:
+    return any("*" in name for section in _NAMED for name in overlay.get(section, ()))
 
 
 def _names_blocks(path: tuple[str, ...]) -> bool:

@@ -1,4 +1,5 @@
 # The demo: 72 synthetic clips, in which the picture, the sound and the words each give away one
+# emotion. Its scores show that the pipeline works, and nothing about real people.
 # docs/settings.md explains every key.
 corpus: {synthetic: true}
 task: {kind: multiclass}

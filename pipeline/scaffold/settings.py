@@ -1,7 +1,7 @@
 """From a preset and the words of `trimodal init` to checked settings that fit the corpus."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -20,7 +20,8 @@ from trimodal.pipeline.terminal import say
 from trimodal.pipeline.validation import validate
 from trimodal.training.task import TaskKind
 
-_PATHS = {"corpus": ("path", "recordings"), "split": ("lists",)}
+_PATHS = ("path", "recordings", "lists", "file")
+_CORPUS = "{corpus}"  # in a preset, stands for the corpus's path
 _MULTILINGUAL = "multilingual"
 
 
@@ -77,7 +78,17 @@ def _settings(request: Request, options: Sequence[str]) -> dict[str, Any]:
         raw.setdefault("task", {})["kind"] = request.task
     for change in request.changes:
         presets.merge(raw, presets.assignment(change))
+    for block, key in _values(raw):
+        if block[key].startswith(_CORPUS):
+            block[key] = corpus["path"] + block[key].removeprefix(_CORPUS)
     return raw
+
+
+def _values(raw: dict[str, Any]) -> Iterator[tuple[dict[str, Any], str]]:
+    """Every text value that could be a path, as its block and key."""
+    for block in (raw["corpus"], raw.get("split"), *(raw.get("features") or {}).values()):
+        if isinstance(block, dict):
+            yield from ((block, key) for key, value in block.items() if isinstance(value, str))
 
 
 def _guess_task(manifest: Manifest) -> TaskKind:
@@ -107,20 +118,11 @@ def _to_transcribe(params: Params, manifest: Manifest) -> int:
 
 def _rebase(raw: dict[str, Any], request: Request) -> None:
     """Make the relative paths that the user typed start from the study."""
-
-    def move(block: dict[str, Any], key: str) -> None:
+    for block, key in _values(raw):
         path = Path(block[key]).expanduser()
-        if not path.is_absolute():
+        # A model's name is a path only if it leads somewhere.
+        is_path = key in _PATHS or ({"/", "."} & set(block[key]) and path.exists())
+        if is_path and not path.is_absolute():
             block[key] = os.path.relpath(path, request.folder.resolve())
-
-    for section, keys in _PATHS.items():
-        for key in keys:
-            if (raw.get(section) or {}).get(key):
-                move(raw[section], key)
-    for block in (raw.get("features") or {}).values():
-        for key, value in block.items():
-            typed = any(change.endswith(f".{key}={value}") for change in request.changes)
-            if typed and isinstance(value, str) and {"/", "."} & {*value} and Path(value).exists():
-                move(block, key)
     if request.corpus is None:
         raw["corpus"]["path"] = "corpus/manifest.csv"

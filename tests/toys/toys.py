@@ -1,6 +1,6 @@
 """Cheap extractors that keep a log of every clip that they compute.
 
-This folder is laid out as an installed package, so tests add them as any user would: by entry point.
+This folder is laid out as an installed package, so they are added as a user's are: by entry point.
 A "recording" is any file. One that starts with a word such as CRASH does what the word says.
 """
 
@@ -87,6 +87,7 @@ class DoubledSettings(Settings):
 class Doubled(Extractor):
     settings_type = DoubledSettings
     reads = "sound"
+    upstream_extractor = "octets"
     chunk = 8
 
     @property
