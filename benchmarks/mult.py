@@ -175,7 +175,7 @@ def seeds(device: str) -> Case:
 
 
 def run(device: str) -> list[Case]:
-    """Every case. In `mosi-unpadded` MMSA gets our batches, so none of that gain is from padding."""
+    """Every case. In `mosi-unpadded` MMSA gets our batches, so it pads no more than we do."""
     torch.manual_seed(0)
     check_same_function()
     real = epoch(corpus(CLIPS).clips(np.arange(CLIPS)), device)

@@ -27,8 +27,8 @@ def attend(
     if dropout and query.device.type == "cpu":
         # With the rows last, products over a head's few columns are four times as fast.
         inputs = (x.mT.contiguous() for x in (query * size**-0.5, key, value))
-        seed = int(torch.randint(1 << 62, ()))
-        return cast("Tensor", _Blockwise.apply(*inputs, _Blocks(allowed, wanted, dropout, seed))).mT
+        blocks = _Blocks(allowed, wanted, dropout, seed=int(torch.randint(1 << 62, ())))
+        return cast("Tensor", _Blockwise.apply(*inputs, blocks)).mT  # type: ignore[no-untyped-call]
     if query.is_cuda and size % 8:  # the fused kernels take only multiples of 8
         query, key, value = (F.pad(x, (0, -size % 8)) for x in (query, key, value))
     mixed = F.scaled_dot_product_attention(query, key, value, allowed, dropout, scale=size**-0.5)

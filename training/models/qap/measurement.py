@@ -36,7 +36,7 @@ class Measurement(nn.Module):
     def probabilities(self, state: Dense) -> Tensor:
         """tr(rho |m><m|) for each eigenstate m, (clips, positions, width)."""
         assert self.basis is not None
-        eigenstates = self.basis()[0]  # one per column
+        eigenstates: Tensor = self.basis()[0]  # one per column
         if not isinstance(self.basis, Unitaries):
             eigenstates = F.normalize(eigenstates, dim=0)
         # With R packed and m = a + ib, the trace is aᵀ R (a - b) + bᵀ R (a + b).

@@ -209,7 +209,8 @@ class _SquareSum(torch.autograd.Function):
 def _squared_products(bras: Tensor, kets: Tensor) -> Tensor:
     """(B, n, r, d) and (B, m, s, d) to (B, n, m): |<bra|ket>|², summed over r and s."""
     products = _pairs(bras.flatten(1, 2).conj() @ kets.flatten(1, 2).mT)
-    return cast("Tensor", _SquareSum.apply(products.view(*bras.shape[:3], kets.shape[1], -1)))
+    products = products.view(*bras.shape[:3], kets.shape[1], -1)
+    return cast("Tensor", _SquareSum.apply(products))  # type: ignore[no-untyped-call]
 
 
 def _outer_sum(kets: Tensor, weights: Tensor | None = None) -> Tensor:
