@@ -15,6 +15,12 @@ EXTRACTORS: Registry[type[AnyExtractor]] = Registry(
         "image": f"{__name__}.image:Image",
         "opensmile": f"{__name__}.opensmile:OpenSmile",
         "speech": f"{__name__}.speech:Speech",
+        "transcript": f"{__name__}.transcript:Transcript",
+        "glove": f"{__name__}.glove:Glove",
+        "vq-wav2vec": f"{__name__}.vq_wav2vec:VqWav2vec",
+        "speechbert": f"{__name__}.speechbert:SpeechBert",
+        "fabnet": f"{__name__}.fabnet:FabNet",
+        "openface": f"{__name__}.openface:OpenFace",
         "imported": f"{__name__}.imported:Imported",
     },
 )

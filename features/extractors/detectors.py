@@ -15,7 +15,8 @@ from trimodal.features.errors import TrimodalError
 
 Detect = Callable[[NDArray[np.uint8]], NDArray[np.float32]]
 
-INSIGHTFACE_INSTALL = "pip install 'trimodal[insightface]'"
+# Its own requirements would put OpenCV's desktop build over the headless one.
+_INSTALL = "pip install 'trimodal[insightface]' && pip install --no-deps insightface"
 
 
 def yunet(path: Path, confidence: float) -> Detect:
@@ -52,9 +53,7 @@ def insightface(path: Path, confidence: float, size: int) -> Detect:
     try:
         from insightface.model_zoo import get_model
     except ImportError as error:
-        raise TrimodalError(
-            f"InsightFace is missing: {error}. Run: {INSIGHTFACE_INSTALL}"
-        ) from error
+        raise TrimodalError(f"InsightFace is missing: {error}. Run: {_INSTALL}") from error
     network = get_model(str(path), providers=["CPUExecutionProvider"])
     if getattr(network, "taskname", None) != "detection":
         raise TrimodalError(f"{path} is not an InsightFace detector, such as det_10g.onnx")

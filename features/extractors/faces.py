@@ -31,7 +31,7 @@ _WEIGHTS: dict[str, Weights] = {
     ),
     "insightface": FromMaker(
         "insightface/buffalo_l/det_10g.onnx",
-        url="https://github.com/deepinsight/insightface/releases/download/v0.7/buffalo_l.zip",
+        url="https://github.com/deepinsight/insightface/releases/download/model-zoo/buffalo_l.zip",
         archive=True,
     ),
 }
@@ -66,9 +66,6 @@ class Faces(Extractor[FacesSettings, Rows]):
         detector = self.settings.detector
         return {"detector": _WEIGHTS[detector]} if detector in _WEIGHTS else {}
 
-    def libraries(self) -> Sequence[str]:
-        return ("insightface",) if self.settings.detector == "insightface" else ()
-
     def columns(self) -> Sequence[str]:
         if self.settings.detector in ("haar", "frame"):
             return BOX
@@ -80,10 +77,9 @@ class Faces(Extractor[FacesSettings, Rows]):
         found = []
         for frame in read_frames(clip, self.settings.rate, self.settings.size):
             height, width = frame.image.shape[:2]
-            left = width // 2 if clip.side == "right" else 0
-            right = (width + 1) // 2 if clip.side == "left" else width
-            faces = self._detect(frame.image[:, left:right])
-            faces[:, [0, *range(len(BOX), faces.shape[1], 2)]] += left
+            half = speakers_half(clip, width)
+            faces = self._detect(frame.image[:, half])
+            faces[:, [0, *range(len(BOX), faces.shape[1], 2)]] += half.start
             faces[:, np.arange(faces.shape[1]) != BOX.index("score")] /= height
             found.append((frame.time, faces))
         track = follow(found)
@@ -107,3 +103,11 @@ class Faces(Extractor[FacesSettings, Rows]):
         if settings.detector == "haar":
             return detectors.haar(path)
         return detectors.insightface(path, settings.confidence, settings.size)
+
+
+def speakers_half(clip: Clip, width: int) -> slice:
+    """The columns of a picture that the clip's speaker is in."""
+    return slice(
+        width // 2 if clip.side == "right" else 0,
+        (width + 1) // 2 if clip.side == "left" else width,
+    )

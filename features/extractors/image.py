@@ -17,7 +17,6 @@ from trimodal.features.extractors.layers import (
     depth_of,
     numbered,
     read_config,
-    stored,
     tuned,
 )
 from trimodal.features.settings import Precision, Settings, setting
@@ -68,10 +67,7 @@ class Image(Extractor[ImageSettings, Rows]):
         return crop_faces(clip, upstream, self.settings.size, self.settings.most)
 
     def encode(self, prepared: Sequence[Rows]) -> list[Rows]:
-        if self.settings.layers == RAW:
-            return list(prepared)
-        done = self._network([clip.values for clip in prepared])
-        return [Rows(stored(rows), clip.spans) for rows, clip in zip(done, prepared, strict=True)]
+        return list(prepared) if self.settings.layers == RAW else self._network(prepared)
 
     def tail(self, depth: int | None) -> "Tail":
         from trimodal.features.extractors.networks.pictures import PictureTail

@@ -1,6 +1,7 @@
 """What the extractors with layers share: their files, their numbering and their windows."""
 
 import json
+import math
 from collections.abc import Sequence
 from itertools import pairwise
 from pathlib import Path
@@ -92,12 +93,26 @@ def windows(rows: int, most: int, step: int = 1) -> list[tuple[int, int]]:
     return list(pairwise(cuts))
 
 
+def sample_windows(
+    samples: NDArray[np.float32], hop: int, field: int, most: int, step: int = 1
+) -> list[NDArray[np.float32]]:
+    """Cut sound as `windows` cuts its frames, which take `field` samples and lie `hop` apart."""
+    cuts = windows((len(samples) - field) // hop + 1, most, step)
+    ends = [(last - 1) * hop + field for _, last in cuts[:-1]] + [len(samples)]
+    return [samples[first * hop : end] for (first, _), end in zip(cuts, ends, strict=True)]
+
+
+def framing_of(kernels: Sequence[int], strides: Sequence[int]) -> tuple[int, int]:
+    """The hop and the field, in samples, of convolutions applied in turn."""
+    reach = [(kernel - 1) * math.prod(strides[:n]) for n, kernel in enumerate(kernels)]
+    return math.prod(strides), 1 + sum(reach)
+
+
 def stored(states: NDArray[np.float32]) -> NDArray[np.float32]:
     """Drop the axis of layers where only one is kept."""
     return states[:, 0] if states.shape[1] == 1 else states
 
 
-def regular_spans(rows: int, hop: float, length: float, end: float) -> NDArray[np.float32]:
-    """Spans of `length` seconds that start `hop` apart, within a clip that ends at `end`."""
-    starts = np.arange(rows) * hop
-    return np.minimum(np.stack([starts, starts + length], axis=1), end).astype(np.float32)
+def regular_spans(rows: int, step: float, end: float) -> NDArray[np.float32]:
+    """Consecutive spans of `step` seconds, within a clip that ends at `end`."""
+    return np.minimum((np.arange(rows)[:, None] + [0, 1]) * step, end).astype(np.float32)

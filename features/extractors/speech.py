@@ -1,6 +1,5 @@
 """Hidden states of a speech encoder: Whisper's, or wav2vec2 and its kin."""
 
-import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -20,9 +19,11 @@ from trimodal.features.extractors.layers import (
     RAW,
     check_layers,
     depth_of,
+    framing_of,
     numbered,
     read_config,
     regular_spans,
+    sample_windows,
     stored,
     tuned,
     windows,
@@ -102,15 +103,13 @@ class Speech(Extractor[SpeechSettings, NDArray[np.float32]]):
         if self.settings.layers == RAW:
             values = [np.ascontiguousarray(rows) for rows in frames]
         else:
-            clips = [
-                self._windows(*pair, every or 1) for pair in zip(prepared, frames, strict=True)
-            ]
+            clips = [self._windows(sound, every or 1) for sound in prepared]
             states = self._network(clips, every, 1 if framing.bands else framing.hop)
             values = [stored(rows) for rows in states]
         results = []
         for rows, count in zip(values, map(len, frames), strict=True):
             step = (every or count) * framing.hop / RATE
-            spans = regular_spans(len(rows), step, step, count * framing.hop / RATE)
+            spans = regular_spans(len(rows), step, count * framing.hop / RATE)
             results.append(Rows(rows, spans))
         return results
 
@@ -127,16 +126,11 @@ class Speech(Extractor[SpeechSettings, NDArray[np.float32]]):
         framing = self._framing
         return sound if framing.bands else sliding_window_view(sound, framing.field)[:: framing.hop]
 
-    def _windows(
-        self, sound: NDArray[np.float32], frames: NDArray[np.float32], every: int
-    ) -> list[NDArray[np.float32]]:
-        cuts, framing = windows(len(frames), _WINDOW, every), self._framing
+    def _windows(self, sound: NDArray[np.float32], every: int) -> list[NDArray[np.float32]]:
+        framing = self._framing
         if framing.bands:
-            return [sound[first:last] for first, last in cuts]
-        ends = [(last - 1) * framing.hop + framing.field for _, last in cuts[:-1]] + [len(sound)]
-        return [
-            sound[first * framing.hop : end] for (first, _), end in zip(cuts, ends, strict=True)
-        ]
+            return [sound[first:last] for first, last in windows(len(sound), _WINDOW, every)]
+        return sample_windows(sound, framing.hop, framing.field, _WINDOW, every)
 
     @cached_property
     def _config(self) -> dict[str, Any]:
@@ -154,9 +148,7 @@ class Speech(Extractor[SpeechSettings, NDArray[np.float32]]):
                 f"{self.settings.model} is neither Whisper nor an encoder of 16 kHz samples, as "
                 "wav2vec2, HuBERT and WavLM are. Choose one of those kinds."
             )
-        strides = config["conv_stride"]
-        reach = [(k - 1) * math.prod(strides[:n]) for n, k in enumerate(config["conv_kernel"])]
-        return Framing(math.prod(strides), 1 + sum(reach), 0, normalise)
+        return Framing(*framing_of(config["conv_kernel"], config["conv_stride"]), 0, normalise)
 
     @cached_property
     def _network(self) -> "SequenceNetwork":

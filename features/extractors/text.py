@@ -132,7 +132,6 @@ class Text(Extractor[TextSettings, Tokens]):
         tokenizer = load_tokenizer(self.fetch("model")).backend_tokenizer
         tokenizer.no_truncation()
         tokenizer.no_padding()
-        tokenizer.encode_special_tokens = True  # a "<pad>" in a transcript is only text
         return tokenizer
 
     @cached_property

@@ -17,7 +17,6 @@ from trimodal.features.extractors.layers import (
     check_layers,
     numbered,
     regular_spans,
-    stored,
     tuned,
 )
 from trimodal.features.extractors.mel import log_mel
@@ -90,10 +89,7 @@ class Vgg(Extractor[VggSettings, Rows]):
         return _patches(clip)
 
     def encode(self, prepared: Sequence[Rows]) -> list[Rows]:
-        if self.settings.layers == RAW:
-            return list(prepared)
-        done = self._network([clip.values for clip in prepared])
-        return [Rows(stored(rows), clip.spans) for rows, clip in zip(done, prepared, strict=True)]
+        return list(prepared) if self.settings.layers == RAW else self._network(prepared)
 
     def tail(self, depth: int | None) -> "Tail":
         from trimodal.features.extractors.networks import pictures
@@ -129,4 +125,4 @@ def _patches(clip: Clip) -> Rows:
     shades = np.pad(shades, ((0, -len(shades) % _PATCH), (0, 0)))
     patches = shades.reshape(-1, _PATCH, _BANDS, 1).transpose(0, 2, 1, 3)
     step = _PATCH * _HOP / RATE
-    return Rows(patches.copy(), regular_spans(len(patches), step, step, len(samples) / RATE))
+    return Rows(patches.copy(), regular_spans(len(patches), step, len(samples) / RATE))

@@ -10,7 +10,9 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
+from trimodal.features.clip import Rows
 from trimodal.features.errors import TrimodalError
+from trimodal.features.extractors.layers import stored
 from trimodal.features.extractors.networks.batches import DTYPES, Batches, to_device, to_numpy
 from trimodal.features.extractors.networks.pretrained import fill, load_checkpoint
 from trimodal.features.settings import Precision
@@ -32,12 +34,12 @@ class PictureNetwork:
         self.device = device
         self.batches = Batches(device, _PIXELS, most)
 
-    def __call__(self, clips: Sequence[NDArray[np.uint8]]) -> list[NDArray[np.float32]]:
-        """Map each clip's (pictures, height, width, channels) to (pictures, layers, ...)."""
-        pictures = [picture[None] for clip in clips for picture in clip]
+    def __call__(self, clips: Sequence[Rows]) -> list[Rows]:
+        """Map each clip's (pictures, height, width, channels) to its rows."""
+        pictures = [picture[None] for clip in clips for picture in clip.values]
         sizes = [picture.shape[1] * picture.shape[2] for picture in pictures]
         done = iter(self.batches.map(self._run, pictures, sizes))
-        return [np.stack([next(done) for _ in clip]) for clip in clips]
+        return [Rows(stored(np.stack([next(done) for _ in c.spans])), c.spans) for c in clips]
 
     def _run(self, batch: list[NDArray[np.uint8]]) -> list[NDArray[np.float32]]:
         return list(to_numpy(self.module(to_device(batch, self.device))))

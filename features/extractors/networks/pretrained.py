@@ -3,7 +3,7 @@
 import argparse
 import pickle
 import warnings
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -16,6 +16,10 @@ from torch import Tensor, nn
 from trimodal.features.errors import TrimodalError
 
 _UNUSED = ("pooler", "masked_spec_embed", "mask_token")  # by any hidden state
+
+
+class _Attributes:
+    """Stands in for a class of another program."""
 
 
 def load_model(folder: Path, kind: str = "AutoModel") -> Any:
@@ -40,12 +44,16 @@ def load_tokenizer(folder: Path) -> Any:
         return AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
 
 
-def load_checkpoint(path: Path) -> Any:
-    """Read safetensors, or a torch file that holds nothing but tensors and plain values."""
+def load_checkpoint(path: Path, inert: Sequence[str] = ()) -> Any:
+    """Read safetensors, or a torch file that holds nothing but tensors and plain values.
+
+    Objects of the classes named in `inert` are read as bare attributes.
+    """
+    allowed: list[Any] = [argparse.Namespace, *((_Attributes, name) for name in inert)]
     try:
         if path.suffix == ".safetensors":
             return load_file(path)
-        with torch.serialization.safe_globals([argparse.Namespace]):
+        with torch.serialization.safe_globals(allowed):
             return torch.load(path, map_location="cpu", weights_only=True)
     except (pickle.UnpicklingError, RuntimeError, EOFError, OSError, SafetensorError) as error:
         raise TrimodalError(

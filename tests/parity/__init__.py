@@ -1,0 +1,1 @@
+"""Checks against fairseq, which runs in an environment of its own."""
