@@ -53,12 +53,12 @@ def number(cell: str) -> float | None:
 
 
 def label_key(cell: str) -> str:
-    """The form in which labels are compared: `Sad` is `sad`, and `1.0` is `1`."""
+    """The form in which labels are compared: `Sad.` is `sad`, and `1.0` is `1`."""
     try:
         value = number(cell)
     except ValueError:
         value = None
-    return fold(cell) if value is None else f"{value + 0.0:.15g}"
+    return fold(cell).removesuffix(".") if value is None else f"{value + 0.0:.15g}"
 
 
 def seconds(cell: str) -> float | None:
@@ -103,13 +103,18 @@ def name(cell: str) -> str:
     return cell
 
 
+def numeral(cell: str) -> str:
+    """A clip's number as its file has it: with its leading zeros, and without pandas's `.0`."""
+    return name(cell).removesuffix(".0")
+
+
 def transcript(cell: str) -> str:
-    """Words, of which "NA" and "null" are two."""
+    """Words, of which "NA" and "null" are two. Line breaks and unusual spaces become spaces."""
     if len(cell) > MAX_TEXT:
         raise ValueError(
             f"has {len(cell):,} characters, and the limit is {MAX_TEXT:,}. Cut it into utterances."
         )
-    return cell
+    return cell if cell.isprintable() else " ".join(cell.replace("\0", " ").split())
 
 
 def media(cell: str, root: Path) -> Path | None:

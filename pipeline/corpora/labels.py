@@ -21,6 +21,7 @@ T = TypeVar("T")
 Encoded = tuple[Sequence[str], NDArray[np.float64]]
 
 _SEVERAL = re.compile(r"[|;,]")
+_FIGURES = re.compile(r"[-+\d\s.,()%]+")
 _TICKS = {"yes": 1.0, "true": 1.0, "x": 1.0, "no": 0.0, "false": 0.0}
 
 
@@ -65,7 +66,7 @@ def guess_kind(manifest: Manifest) -> TaskKind | None:
     # A stray word among many numbers is a typing mistake, which `encode_labels` will name.
     if len(numbers) > len(values) / 2:
         return None if all(value.is_integer() for value in numbers) else "regression"
-    if len(manifest.targets) > 1:
+    if len(manifest.targets) > 1 or all(_FIGURES.fullmatch(cell) for cell in written):
         return None
     return "multilabel" if any(_SEVERAL.search(cell) for cell in written) else "multiclass"
 

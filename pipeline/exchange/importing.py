@@ -136,6 +136,9 @@ def add_to_params(study: Study, features: Mapping[str, ImportedSettings]) -> Non
     """Write features into `params.yaml`, keeping its comments."""
     yaml, path = YAML(), study.root / "params.yaml"
     yaml.preserve_quotes, yaml.width = True, 1000
+    yaml.representer.add_representer(  # which would otherwise be written as nothing
+        type(None), lambda it, _: it.represent_scalar("tag:yaml.org,2002:null", "null")
+    )
     params = yaml.load(path)
     params["features"] = params.get("features") or {}
     for name, settings in features.items():

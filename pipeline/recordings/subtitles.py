@@ -23,8 +23,9 @@ def read_subtitles(path: Path, encoding: str | None = None) -> list[Utterance]:
     """The cues that have words and a duration, in order of time. `<v Name>` gives the speaker."""
     utterances = []
     for block in _NEXT_BLOCK.split(read_text(path, encoding)):
+        kind = "srt" if re.search(r"\d,\d+\s*-->", block) else "vtt"
         # It drops a last line that is a number, as the next cue's. So one is added.
-        cues = pysubs2.SSAFile.from_string(f"{block}\n\n0", "vtt", keep_html_tags=True)
+        cues = pysubs2.SSAFile.from_string(f"{block}\n\n0", kind, keep_html_tags=True)
         timings = [line for line in block.split("\n") if re.match(r"\s*\d.*-->", line)]
         if len(cues) != len(timings) or any(cue.end < cue.start for cue in cues):
             raise TrimodalError(

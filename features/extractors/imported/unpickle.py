@@ -5,6 +5,7 @@ called. Stand-ins collect each array's parts, and `np.frombuffer` views its byte
 """
 
 import pickle
+import pickletools
 import re
 from collections.abc import Callable
 from pathlib import Path
@@ -78,9 +79,16 @@ def load(path: Path) -> Any:
     """Read the whole pickle. Pass what you take out of it through `plain`."""
     try:
         with path.open("rb") as file:
+            # A wrong size or memo index would have a small file take gigabytes to unpickle.
+            for opcode, number, position in pickletools.genops(file):
+                if opcode.name.endswith("PUT") and int(number or 0) > int(position or 0):
+                    raise pickle.UnpicklingError(f"it is damaged at byte {position}")
+            file.seek(0)
             return _Unpickler(file, encoding="latin-1").load()
     except MemoryError:
-        raise TrimodalError(f"{path} does not fit in memory, and a pickle is read whole") from None
+        raise TrimodalError(
+            f"{path} is damaged, or too large to be read whole into memory"
+        ) from None
     except Exception as error:  # a damaged pickle can raise nearly anything
         raise TrimodalError(
             f"{path} is not a whole pickle of plain Python and NumPy values: {error}"

@@ -12,6 +12,7 @@ from trimodal.pipeline.corpora.manifest import Manifest
 from trimodal.pipeline.corpora.settings import CorpusSettings
 
 _SUFFIXES = (".csv", ".tsv", ".jsonl", ".xlsx")
+_SUMS = ("total", "totals", "sum", "mean", "average", "count")
 
 
 def read(path: Path, settings: CorpusSettings) -> Manifest:
@@ -52,12 +53,20 @@ def _clips(columns: Columns) -> list[Clip]:
     for row, (name, media, audio, (start, end), channel, side, text) in enumerate(rows):
         if not name and "id" in columns.index:
             columns.faults.setdefault(row, "the id is empty. Give it one, or delete the row.")
-        elif not (media or audio or text or "text" in columns.index):
-            columns.faults.setdefault(row, "the row names no file. Give it one, or delete the row.")
+        elif not (media or audio or text or _is_wordless_clip(columns, row)):
+            columns.faults.setdefault(row, "the row has no file or text. Add one, or delete it.")
         elif not name:
             name = _made_id(media or audio, root, start, channel) or str(row + 1)
         clips.append(Clip(name, media, audio, start, end, channel, side, text))
     return clips
+
+
+def _is_wordless_clip(columns: Columns, row: int) -> bool:
+    """In a corpus of text alone, tell an empty transcript from a note or a sum below the table."""
+    first, *others = columns.table.rows[row][1]
+    text_alone = not columns.index.keys() & {"media", "audio"}
+    is_row = any(others) or columns.index.get("label") == 0
+    return text_alone and is_row and cells.fold(first).rstrip(":") not in _SUMS
 
 
 def _made_id(file: Path | None, root: Path, start: float | None, channel: int | None) -> str:

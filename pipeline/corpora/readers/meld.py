@@ -41,14 +41,13 @@ def _split(root: Path, split: str, settings: CorpusSettings) -> Manifest:
     folder = find(root, name, f"*/{name}") or root / name
     clips = []
     for dialogue, number, text in zip(
-        columns.read("group", str),
-        columns.read("position", str),
-        columns.read("text", cells.transcript),
+        columns.read("group", cells.numeral),
+        columns.read("position", cells.numeral),
+        columns.read("text", lambda cell: cells.transcript(cell.translate(_PUNCTUATION))),
         strict=True,
     ):
         stem = f"dia{dialogue}_utt{number}"
-        words = text.translate(_PUNCTUATION)
-        clips.append(Clip(f"{split}_{stem}", folder / f"{stem}.mp4", text=words))
+        clips.append(Clip(f"{split}_{stem}", folder / f"{stem}.mp4", text=text))
     whole = columns.manifest(columns.entries(clips))
     wanted = [whole.column(name) for name in _COLUMNS]
     entries = tuple(

@@ -33,7 +33,7 @@ def read(path: Path, settings: CorpusSettings) -> Manifest:
     folder = cache((table.parent / "Raw").joinpath)
     rows = zip(
         columns.read("group", cells.name),
-        columns.read("position", cells.name),
+        columns.read("position", cells.numeral),
         columns.read("text", cells.transcript),
         columns.cuts(),
         strict=True,

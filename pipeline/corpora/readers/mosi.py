@@ -6,6 +6,7 @@ from functools import cache
 from pathlib import Path
 
 from trimodal.features.clip import Clip
+from trimodal.pipeline.corpora import cells
 from trimodal.pipeline.corpora.columns import Columns, Headers
 from trimodal.pipeline.corpora.manifest import Manifest
 from trimodal.pipeline.corpora.readers.folders import find, need, standard_split
@@ -34,7 +35,10 @@ def read(path: Path, settings: CorpusSettings) -> Manifest:
     columns = Columns(labels, settings, _HEADERS, header=_COLUMNS)
     clips = []
     rows = zip(
-        columns.read("group", str), columns.read("position", str), columns.cuts(), strict=True
+        columns.read("group", cells.name),
+        columns.read("position", cells.numeral),
+        columns.cuts(),
+        strict=True,
     )
     for video, number, cut in rows:
         name, text = f"{video}_{number}", transcripts(video).get(number, "").strip()

@@ -16,7 +16,7 @@ def table(header, *rows):
     ("content", "task", "names", "values"),
     [
         (
-            table("label", "Sad", "SAD", " Sad", "None", "", "NA"),
+            table("label", "Sad", "SAD.", " Sad", "None", "", "NA"),
             {"kind": "multiclass"},
             ("None", "Sad"),
             [[1], [1], [1], [0], [nan], [nan]],
@@ -86,6 +86,7 @@ def test_wrong_labels_are_named(read, content, task, cause):
         (table("label", "1,5", "2", "NA"), "regression"),
         (table("label", "1.5", "2.5", "2..5"), "regression"),
         (table("label", "1", "2.0", "3"), None),
+        (table("label", "(1.5)", "2.5-", "1.5"), None),
         (table("label", "", ""), None),
     ],
 )

@@ -64,7 +64,7 @@ def test_a_folder_of_something_else_is_refused(tmp_path, layout):
 
 
 def test_mmsa_keeps_zero_padded_ids_and_needs_no_media(tmp_path):
-    table = "video_id,clip_id,text,label,label_T,mode\nvideo_0001,0002,NA,-0.8,1,test\n"
+    table = "video_id,clip_id,text,label,label_T,mode\nvideo_0001,0002.0,NA,-0.8,1,test\n"
     (tmp_path / "label.csv").write_text(table)
     manifest = read(tmp_path, "mmsa")
     [entry] = manifest.entries

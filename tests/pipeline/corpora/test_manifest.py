@@ -54,6 +54,8 @@ ORDINARY = {
     "times as on a clock": CLEAN.replace("61.5", "0:01:01.5"),
     "a typographic minus": CLEAN.replace("-0.125", "\N{MINUS SIGN}0.125"),
     "accents as macOS stores them": unicodedata.normalize("NFD", CLEAN),
+    "a no-break space": CLEAN.replace("Well, ", "Well,\N{NO-BREAK SPACE}"),
+    "a line break in a cell": CLEAN.replace("Well, ", "Well,\r\n"),
     "a guarded formula": CLEAN.replace("-x9", "'-x9"),
 }
 
@@ -114,6 +116,10 @@ def test_a_file_whose_name_came_from_macos_is_found(read, tmp_path):
     assert read("audio,label\né.wav,a\n").entries[0].clip.audio.exists()
 
 
+def test_an_empty_transcript_stays_in_a_corpus_of_text(read):
+    assert [entry.clip.text for entry in read("text,label\n,a\nnull,b\n").entries] == ["", "null"]
+
+
 def test_columns_can_be_mapped(read, tmp_path):
     manifest = read("Clip,Mood,text\na.wav,sad,hi\n", columns={"audio": "clip", "label": "MOOD"})
     assert manifest.entries == (
@@ -137,7 +143,10 @@ def test_made_ids_tell_spans_apart_and_hold_no_absolute_path(read):
         ("id,text\n1,a\n1,b\n", "'1' is repeated"),
         ("id,text\n,a\n", "line 2: the id is empty"),
         ("id,text\n#NAME?,a\n", "what a spreadsheet leaves"),
-        ("id,media\n1,\n", "names no file"),
+        ("id,media\n1,\n", "has no file or text"),
+        ("id,media,text,label\n1,a.wav,hi,2\nAll,,,2\n", "line 3: the row has no file or text"),
+        ("id,text,label\n1,hi,2\nTotal,,2\n", "line 3: the row has no file or text"),
+        ("id,text,label\n1,hi,2\nExported today\n", "line 3: the row has no file or text"),
         ("text,label\nwell, no,sad\n", "line 2: the row has more cells"),
         ("text,label,\nwell, no,sad\n", "line 2: the row has more cells"),
         ('text,label\n"well,sad\nno,glad\n', "line 2: a cell starts with a quote"),
