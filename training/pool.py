@@ -43,7 +43,7 @@ def train_runs(
     runs = [run for run in runs if not run.finished]
     if not runs:
         return
-    own, *others = _places(runs, runtime)
+    own, *others = places(runs, runtime)
     progress = _Progress(runs, advance)
     with contextlib.closing(_Helpers(runs, others, progress)) as helpers:
         runner = Runner(own)
@@ -61,7 +61,7 @@ def train_runs(
             time.sleep(0.05 * bool(waiting))
 
 
-def _places(runs: Sequence[Run], runtime: Runtime) -> list[str]:
+def places(runs: Sequence[Run], runtime: Runtime) -> list[str]:
     """The device of each worker: one per card, or as many as the cores have room for."""
     found = devices(runtime.device)
     if found == ["cpu"]:

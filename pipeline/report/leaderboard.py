@@ -12,6 +12,7 @@ from trimodal.pipeline import terminal
 from trimodal.pipeline.results.folder import SPLITS
 from trimodal.pipeline.results.result import Entry, Result
 from trimodal.pipeline.study import Study
+from trimodal.pipeline.validation import not_among
 from trimodal.training.evaluation.bootstrap import Bootstrap, intervals
 from trimodal.training.evaluation.metrics import merit
 from trimodal.training.evaluation.predictions import Predictions
@@ -69,6 +70,7 @@ class Leaderboard:
 
     standings: Sequence[Standing]
     settings: EvaluateSettings
+    scored: str = "clips"  # or "recordings"
 
     @classmethod
     def of(cls, results: Sequence[Result], settings: EvaluateSettings) -> Self:
@@ -85,11 +87,14 @@ class Leaderboard:
         return cls(standings, settings)
 
     @classmethod
-    def read(cls, study: Study) -> Self:
-        """The entries of `params.yaml` that have results. Other folders are ignored."""
+    def read(cls, study: Study, only: Sequence[str] = ()) -> Self:
+        """Some entries of `params.yaml`, or all that have results. Other folders are ignored."""
         params, folder = study.params, study.root / "results"
         names = [*params.model_kinds, *params.ensembles]
-        found = [name for name in names if (folder / name / "details").is_dir()]
+        for name in set(only).difference(names):
+            raise TrimodalError(f"params.yaml has no entry {name!r}. {not_among(name, names)}")
+        names = list(only) or names
+        found = [name for name in names if only or (folder / name / "details").is_dir()]
         if not found:
             raise TrimodalError(f"{folder} holds no results yet. Run `dvc repro`, or `dvc pull`.")
         if missing := [name for name in names if name not in found]:
@@ -137,4 +142,22 @@ class Leaderboard:
                     return None
                 splits[split] = Scores(rows, self.settings)
             standings.append(Standing(standing.entry, splits))
-        return type(self)(standings, self.settings)
+        return type(self)(standings, self.settings, "recordings")
+
+    def of_recordings(self) -> Self:
+        """`by_recording`, for someone who asked for it."""
+        if board := self.by_recording():
+            return board
+        raise TrimodalError(
+            "this corpus is not labelled by recording. That takes a `group` for every clip, and "
+            "one label for all clips of a group."
+        )
+
+    def choose_split(self, wanted: str | None) -> str:
+        """The split that someone asked for, if it can be shown."""
+        if wanted == "test" and self.split != "test":
+            raise TrimodalError(
+                "there are no test scores. They take labelled test clips, evaluate.test: true, "
+                "and `dvc repro`."
+            )
+        return wanted or self.split

@@ -128,9 +128,7 @@ def marked(standing: Standing) -> str:
     return standing.entry.name + " †" * standing.entry.by_speaker
 
 
-def results_table(
-    board: Leaderboard, split: str, metrics: Sequence[str] = (), unit: str = "clips"
-) -> Table:
+def results_table(board: Leaderboard, split: str, metrics: Sequence[str] = ()) -> Table:
     """Entries with any published figures, then the floor and the best single modality."""
     metrics = metrics or headline(board.task)
     main = board.task.metrics[0]
@@ -155,7 +153,7 @@ def results_table(
         ends = scores.bootstrap.estimates[metrics[0]]
         around = interval(metrics[0], ends.low, ends.high)
         rows.append(Row("entry", [marked(standing), *[valid] * ranked, first, around, *rest]))
-        if standing.entry.paper and (split, unit) == ("test", "clips"):
+        if standing.entry.paper and (split, board.scored) == ("test", "clips"):
             rows.append(reference("paper", f"{standing.entry.name} (paper)", standing.entry.paper))
     if single := board.best_single:
         means = {metric: each.mean for metric, each in single.splits[split].spread.items()}
@@ -164,7 +162,7 @@ def results_table(
     rows.append(reference("reference", floor, board.best.splits[split].floor))
     title = (
         f"Scores on {board.best.splits[split].clips:,} {'synthetic ' * board.synthetic}"
-        f"{SPLIT_NAMES[split]} {unit}{f', over {board.folds} folds' * (board.folds > 1)}"
+        f"{SPLIT_NAMES[split]} {board.scored}{f', over {board.folds} folds' * (board.folds > 1)}"
     )
     return Table(title, header, rows, list(_notes(board, split)))
 

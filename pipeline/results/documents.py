@@ -14,13 +14,14 @@ from pydantic import TypeAdapter
 from trimodal.features.errors import TrimodalError
 from trimodal.features.files import write_text
 from trimodal.features.formats import require_format
+from trimodal.pipeline.corpora.tables import as_text
 
 T = TypeVar("T")
 
 FORMAT = 1
 
 # Many of MOSEI's ids begin with a minus. Such a name calls nothing, and must stay fit to join on.
-_FORMULA = re.compile(r"'*(?:[=@\t\r]|[-+](?![\w$.\[\]/-]*\Z))|'+[-+]")
+_SIGNED_NAME = re.compile(r"[-+][\w$.\[\]/-]*")
 
 
 def plain(value: Any) -> Any:
@@ -64,5 +65,5 @@ def csv_text(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
 
 def _cell(value: object) -> object:
     if isinstance(value, str):
-        return f"'{value}" if _FORMULA.match(value) else value
+        return value if _SIGNED_NAME.fullmatch(value) else as_text(value)
     return "" if isinstance(value, float) and math.isnan(value) else value

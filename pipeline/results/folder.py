@@ -13,7 +13,7 @@ from trimodal.pipeline.results.documents import csv_text, write_json
 from trimodal.pipeline.results.result import Curve, Result
 from trimodal.training.evaluation.decisions import Floats
 from trimodal.training.evaluation.predictions import Predictions
-from trimodal.training.evaluation.spread import outputs_over_seeds, over_seeds, score_rows
+from trimodal.training.evaluation.spread import Spread, outputs_over_seeds, over_seeds, score_rows
 from trimodal.training.task import Task
 
 SPLITS = ("valid", "test")
@@ -45,12 +45,12 @@ def write_folder(
     write_json(folder / "metrics.json", _metrics(result, scored))
 
 
-def summarise(rows: Predictions) -> dict[str, float]:
-    """One split's block of metrics.json: means over seeds, their deviations, and the clips."""
+def flattened(scores: Mapping[str, Spread]) -> dict[str, float]:
+    """Each metric's mean, with its deviation beside it as `<metric>_std`."""
     block: dict[str, float] = {}
-    for metric, found in over_seeds(rows).items():
+    for metric, found in scores.items():
         block |= {metric: found.mean, f"{metric}_std": found.std}
-    return block | {"clips": len(np.unique(rows.ids))}
+    return block
 
 
 def written_labels(task: Task, labels: Floats) -> list[Any]:
@@ -66,12 +66,14 @@ def written_labels(task: Task, labels: Floats) -> list[Any]:
 
 def _metrics(result: Result, scored: Mapping[str, Predictions]) -> dict[str, object]:
     entry = result.entry
-    metrics: dict[str, object] = {split: summarise(rows) for split, rows in scored.items()}
+
+    def block(rows: Predictions, counted: str) -> dict[str, float]:
+        return flattened(over_seeds(rows)) | {counted: len(np.unique(rows.ids))}
+
+    metrics: dict[str, object] = {split: block(rows, "clips") for split, rows in scored.items()}
     for split, rows in scored.items():
         if recordings := rows.by_recording():
-            block = summarise(recordings)
-            block["recordings"] = block.pop("clips")
-            metrics[f"{split}_recordings"] = block
+            metrics[f"{split}_recordings"] = block(recordings, "recordings")
     metrics |= {"seeds": len(np.unique(result.predictions.seeds)), "skipped": entry.skipped}
     flags = {"synthetic": entry.synthetic, "normalised_by_speaker": entry.by_speaker}
     return metrics | {name: True for name, raised in flags.items() if raised}

@@ -25,9 +25,8 @@ def checked_blueprint(name: str, spec: ModelSpec, inputs: Inputs) -> Blueprint:
     return make_blueprint(spec, inputs.dataset.task, inputs.recipes)
 
 
-def planned_runs(study: Study, name: str, inputs: Inputs) -> list[Run]:
+def planned_runs(study: Study, name: str, inputs: Inputs, spec: ModelSpec) -> list[Run]:
     """Every fold and seed. A run's folder depends on neither the model's name nor its `seeds`."""
-    spec = study.params.models[name]
     blueprint = checked_blueprint(name, spec, inputs)
     hashed = {key.name for key in fields(spec.settings) if key.metadata.get("hashed", True)}
     settings = {key: value for key, value in asdict(spec.settings).items() if key in hashed}

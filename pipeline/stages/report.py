@@ -17,4 +17,4 @@ def run(study: Study) -> None:
     results_table(board, board.split).print()
     if recordings := board.by_recording():
         print()
-        results_table(recordings, board.split, unit="recordings").print()
+        results_table(recordings, board.split).print()

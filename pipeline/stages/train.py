@@ -17,7 +17,7 @@ def run(study: Study, name: str) -> None:
     """Train only the runs that are not kept from before."""
     inputs = study.inputs(name)
     spec, task = study.params.models[name], inputs.dataset.task
-    runs = planned_runs(study, name, inputs)
+    runs = planned_runs(study, name, inputs, spec)
     finish_runs(study, name, inputs, runs)
     done = {(each.data.number, each.seed): Finished.read(each.folder) for each in runs}
     first = done[0, 0]

@@ -1,0 +1,1 @@
+"""A search for one model's settings, on validation data."""
