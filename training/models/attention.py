@@ -8,9 +8,12 @@ import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional as F
+from torch.nn.attention import SDPBackend, sdpa_kernel
 
 BLOCK = 300_000  # attention weights at a time: few enough to stay in a core's cache
 _DRAWS = 1 << 16  # dropout is decided by 16 random bits
+# Not cuDNN's, which makes a plan for each new pair of lengths.
+_KERNELS = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
 
 Index = tuple[slice, slice, slice, slice]
 
@@ -24,14 +27,16 @@ def attend(
     the others come back with any finite value.
     """
     size = query.shape[-1]
+    scale = size**-0.5
     if dropout and query.device.type == "cpu":
         # With the rows last, products over a head's few columns are four times as fast.
-        inputs = (x.mT.contiguous() for x in (query * size**-0.5, key, value))
+        inputs = (x.mT.contiguous() for x in (query * scale, key, value))
         blocks = _Blocks(allowed, wanted, dropout, seed=int(torch.randint(1 << 62, ())))
         return cast("Tensor", _Blockwise.apply(*inputs, blocks)).mT  # type: ignore[no-untyped-call]
     if query.is_cuda and size % 8:  # the fused kernels take only multiples of 8
         query, key, value = (F.pad(x, (0, -size % 8)) for x in (query, key, value))
-    mixed = F.scaled_dot_product_attention(query, key, value, allowed, dropout, scale=size**-0.5)
+    with sdpa_kernel(_KERNELS):
+        mixed = F.scaled_dot_product_attention(query, key, value, allowed, dropout, scale=scale)
     return mixed[..., :size]
 
 

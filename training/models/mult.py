@@ -105,8 +105,10 @@ class Mult(Fusion[MultSettings]):
         convolution = cast("nn.Conv1d", self.convolutions[modality])
         (kernel,) = convolution.kernel_size
         # Zeros on both sides keep every row, so that a clip of one row still has one.
-        values = convolution(F.pad(values.mT, ((kernel - 1) // 2, kernel // 2))).mT
-        return Padded(with_positions(values).contiguous(), mask, spans)
+        windows = F.pad(values, (0, 0, (kernel - 1) // 2, kernel // 2)).unfold(1, kernel, 1)
+        # As a plain product, since convolution libraries make a plan for each new length.
+        values = F.linear(windows.flatten(2), convolution.weight.flatten(1))
+        return Padded(with_positions(values), mask, spans)
 
     def _reinforce(self, target: Modality, rows: Mapping[Modality, Padded]) -> Tensor:
         own = rows[target]
