@@ -49,9 +49,8 @@ def segment(
         )
     if output.exists() and not force:
         raise TrimodalError(f"{output} exists, and may hold labels. --force replaces it.")
-    cues = subtitles or [
-        None if pauses or channels else segmenting.subtitles_beside(file) for file in recordings
-    ]
+    beside = (None if pauses or channels else segmenting.subtitles_beside(it) for it in recordings)
+    cues: list[Path | None] = list(subtitles or beside)
     cutting = segmenting.Cutting(pause, longest, channels)
 
     def cut(job: tuple[Path, Path | None]) -> list[Utterance]:

@@ -134,12 +134,16 @@ class Columns:
         def known(cell: str) -> str:
             return "" if cells.is_missing(cell) else cells.name(cell)
 
+        # NA may be someone's initials. Were it not, keeping those clips together leaks nothing.
+        speakers = self.read("speaker", cells.name)
+        if all(map(cells.is_missing, speakers)):
+            speakers = [""] * len(speakers)
         return list(
             map(
                 Entry,
                 clips,
                 self.label_cells(),
-                self.read("speaker", cache(known)),
+                speakers,
                 self.read("group", cache(known)),
                 self.read("position", lambda cell: cells.number(self.table.pointed(cell))),
                 self.read("session", cache(known)),

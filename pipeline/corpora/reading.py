@@ -1,7 +1,8 @@
 """The one way in: find a corpus, run the reader of its layout, and apply the study's choices."""
 
-import os
-from collections.abc import Callable
+import gc
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
@@ -40,11 +41,24 @@ def read_corpus(settings: CorpusSettings) -> Manifest:
     return manifest
 
 
+@contextmanager
+def _uncollected() -> Iterator[None]:
+    """Reading makes many objects and no cycles, so looking for cycles only wastes time."""
+    enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if enabled:
+            gc.enable()
+
+
+@_uncollected()
 def read_with_problems(settings: CorpusSettings) -> Manifest:
     """Read the rows that are right, and list the others in `problems`."""
     reader = READERS[settings.format]
     try:
-        manifest = _without_repeats(reader(present(settings.path, "corpus.path"), settings))
+        manifest = _without_repeats(reader(present(settings.path, "the corpus's path"), settings))
         if not manifest.entries and not manifest.problems:
             raise TrimodalError(f"{settings.path} holds no clips in the {settings.format} format")
         if settings.recordings:
@@ -60,7 +74,7 @@ def present(name: str, key: str) -> Path:
     path = locate(name)
     if not path.exists():
         raise CorpusAbsentError(f"{path} does not exist. Correct {key}, or mount its disk.")
-    if path.is_dir() and not os.listdir(path):  # noqa: PTH208
+    if path.is_dir() and not any(path.iterdir()):
         raise CorpusAbsentError(f"{path} is an empty folder. Correct {key}, or mount its disk.")
     return path
 

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from trimodal.features.errors import TrimodalError
 from trimodal.pipeline.corpora.id_lists import listed_splits
 from trimodal.pipeline.corpora.leakage import leaks
-from trimodal.pipeline.corpora.manifest import SPLITS, Manifest, Split
+from trimodal.pipeline.corpora.manifest import SPLITS, Manifest, Split, some
 from trimodal.pipeline.corpora.settings import SplitSettings
 from trimodal.pipeline.corpora.units import find_units
 from trimodal.training.dataset import Fold
@@ -67,7 +67,8 @@ class _Splitter:
     ) -> None:
         self.entries = manifest.entries
         self.settings = settings
-        self.labelled = (~np.isnan(labels).all(axis=1)).tolist()
+        self.labelled = np.isfinite(labels).sum(axis=1).tolist()
+        self.labels = labels
         self.classes = labels[:, 0].tolist() if task.kind == "multiclass" else [-1] * len(labels)
 
     def units(self, clips: Sequence[int], needed: int) -> list[_Unit]:
@@ -92,7 +93,25 @@ class _Splitter:
                 )
                 + " split.by to group or clip, which lets a speaker be in several splits."
             )
+        if by == "speaker":
+            self._require_whole_recordings(units)
         return units
+
+    def _require_whole_recordings(self, units: Sequence[_Unit]) -> None:
+        """With a label per recording, a recording on two sides would give its label away."""
+        places: dict[str, set[_Unit]] = defaultdict(set)
+        labels: dict[str, set[bytes]] = defaultdict(set)
+        for unit in units:
+            for index in unit.clips:
+                if (group := self.entries[index].group) and self.labelled[index]:
+                    places[group].add(unit)
+                    labels[group].add(self.labels[index].tobytes())
+        cut = sorted(group for group in places if len(places[group]) > 1)
+        if cut and all(len(written) == 1 for written in labels.values()):
+            raise TrimodalError(
+                f"each recording has one label, and keeping speakers apart would cut through "
+                f"{some(cut)}. Set split.by to group, or give each recording one speaker."
+            )
 
     def cross_validation(self, clips: Sequence[int], count: int) -> list[Fold]:
         """Test each unit once. Validation starts from the next fold, so it goes round too."""

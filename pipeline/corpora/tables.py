@@ -51,8 +51,9 @@ def read_text(path: Path, encoding: str | None = None) -> str:
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         raise TrimodalError(
-            f"{path}, line {line}, is not {error.encoding} text. Save it as UTF-8 (in Excel: "
-            "CSV UTF-8), or name its encoding (corpus.encoding or --encoding), such as cp1252."
+            f"{path}, line {line}, is not {encoding or 'Unicode'} text. Save it as UTF-8 (in "
+            "Excel: CSV UTF-8), or name its encoding (corpus.encoding or --encoding), such as "
+            "cp1252."
         ) from None
 
 

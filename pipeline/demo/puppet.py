@@ -94,34 +94,28 @@ class Puppet:
                 syllable = lfilter([1], poles, syllable)
             syllables.append(syllable / np.abs(syllable).max() * np.hanning(len(syllable)) ** 0.5)
         level = (0.7 if shouting else 0.15) * rng.uniform(0.85, 1.15)
-        return (level * np.concatenate(syllables)).astype(np.float32)
+        return np.asarray(level * np.concatenate(syllables), np.float32)
 
 
 def write_media(
-    path: Path,
-    frames: NDArray[np.uint8] | None,
-    sound: NDArray[np.float32] | None,
-    rate: int = RATE,
+    path: Path, frames: NDArray[np.uint8] | None, sound: NDArray[np.float32] | None
 ) -> None:
     """Write RGB frames, mono sound or both, in the format of the path's suffix."""
     path.parent.mkdir(parents=True, exist_ok=True)
     picture_codec, sound_codec = _CODECS[path.suffix]
     with av.open(path, "w", options={"fflags": "+bitexact"}) as file:
-        packets: list[av.Packet] = []
-        if frames is not None:
-            video = file.add_stream(picture_codec, rate=FPS)
-            assert isinstance(video, av.VideoStream)
+        video = None if frames is None else file.add_stream(picture_codec, rate=FPS)
+        audio = None if sound is None else file.add_stream(sound_codec, rate=RATE, layout="mono")
+        packets = []
+        if frames is not None and isinstance(video, av.VideoStream):
             video.codec_context.height, video.codec_context.width = frames.shape[1:3]
             video.codec_context.thread_count = 1
-        if sound is not None:
-            audio = file.add_stream(sound_codec, rate=rate, layout="mono")
-            assert isinstance(audio, av.AudioStream)
-            audio.codec_context.bit_rate = 32_000
-            samples = av.AudioFrame.from_ndarray(sound[None], format="flt", layout="mono")
-            samples.rate, samples.pts = rate, 0
-            packets += audio.encode(samples) + audio.encode()
-        if frames is not None:
             for frame in frames:
                 packets += video.encode(av.VideoFrame.from_ndarray(frame, format="rgb24"))
             packets += video.encode()
+        if sound is not None and isinstance(audio, av.AudioStream):
+            audio.codec_context.bit_rate = 32_000
+            samples = av.AudioFrame.from_ndarray(sound[None], format="flt", layout="mono")
+            samples.rate, samples.pts = RATE, 0
+            file.mux(audio.encode(samples) + audio.encode())
         file.mux(packets)

@@ -48,10 +48,9 @@ def write_mmsa(
     shapes = {field: _shape(feature, length) for field, feature in fields.items()}
     _require_memory(2 * 4 * len(data.ids) * sum(map(math.prod, shapes.values())))
     tokens = _tokens(inputs.texts, tokenizer) if tokenizer else None
-    labelled = ~np.isnan(data.labels).any(axis=1)
     splits = {}
     for split, members in zip(SPLITS, (fold.train, fold.valid, fold.test), strict=True):
-        clips = members[labelled[members]].tolist()
+        clips = members[~np.isnan(data.labels[members]).any(axis=1)].tolist()
         labels = data.labels[clips].astype(np.float32)
         part: dict[str, object] = {
             "id": [_id(data.ids[clip], data.groups[clip]) for clip in clips],

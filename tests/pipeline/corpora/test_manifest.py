@@ -100,7 +100,7 @@ def test_a_workbook_with_a_cover_sheet_and_a_title(tmp_path):
 
 
 def test_a_code_page_must_be_named(read):
-    with pytest.raises(TrimodalError, match=r"line 2, is not utf-8.*cp1252"):
+    with pytest.raises(TrimodalError, match=r"line 2, is not Unicode.*cp1252"):
         read(SEMICOLONS.encode("cp1252"))
     assert_right(read(SEMICOLONS.encode("cp1252"), encoding="cp1252"))
 
@@ -118,6 +118,11 @@ def test_a_file_whose_name_came_from_macos_is_found(read, tmp_path):
 
 def test_an_empty_transcript_stays_in_a_corpus_of_text(read):
     assert [entry.clip.text for entry in read("text,label\n,a\nnull,b\n").entries] == ["", "null"]
+
+
+def test_na_is_a_speaker_unless_it_is_everyone(read):
+    assert [it.speaker for it in read("text,speaker\na,NA\nb,JS\n").entries] == ["NA", "JS"]
+    assert [it.speaker for it in read("text,speaker\na,NA\nb,NA\n").entries] == ["", ""]
 
 
 def test_columns_can_be_mapped(read, tmp_path):

@@ -43,7 +43,8 @@ def corpora(draw):
     sizes = draw(st.lists(st.integers(1, 12), min_size=5, max_size=12))
     speakers = [f"s{index}" for index, size in enumerate(sizes) for _ in range(size)]
     groups = st.sampled_from(["", *map(str, range(draw(st.integers(0, 20))))])
-    return [
+    varied = [entry(f"v{label}", label, speaker="s1", group="varied") for label in range(3)]
+    return varied + [
         entry(index, draw(st.integers(0, 2)), speaker=speaker, group=draw(groups))
         for index, speaker in enumerate(speakers)
     ]
@@ -81,9 +82,20 @@ def test_eight_speakers_in_eight_folds_each_test_once_and_validate_once():
 
 
 def test_people_who_talk_together_stay_together_where_they_can():
-    pairs = [entry(i, speaker=f"s{i % 10}", group=f"g{i % 10 // 2}") for i in range(100)]
+    pairs = [entry(i, i % 3, speaker=f"s{i % 10}", group=f"g{i % 10 // 2}") for i in range(100)]
     assert all(map(apart, split(pairs, lambda it: it.group, folds=5)))
     assert all(map(apart, split(pairs, lambda it: it.speaker, folds=10)))
+
+
+def test_a_recording_with_one_label_is_never_cut():
+    interviews = [
+        entry(f"{i}{who}", i % 2, speaker=who, group=f"g{i}")
+        for i in range(10)
+        for who in ("host", f"guest{i}")
+    ]
+    with pytest.raises(TrimodalError, match=r"Set split\.by to group"):
+        split(interviews)
+    assert all(map(apart, split(interviews, lambda it: it.group, by="group", folds=5)))
 
 
 @pytest.mark.parametrize("shared_by", ["group", "media", "text"])
