@@ -58,12 +58,12 @@ class Csd(Source):
 
     def rows(self, entry: str, clip: Clip) -> Rows:
         """The rows whose middle lies in the clip."""
-        span = recording_span(clip)
-        if entry == clip.id and (span is None or clip.cut):
-            span = 0.0, inf
-        elif span is None and entry not in recording_names(clip)[1:]:
+        span, files = recording_span(clip), recording_names(clip)[1:]
+        if entry == clip.id and (clip.cut or (files and entry not in files)):
+            span = None  # the entry is the clip's own, on whichever clock
+        elif span is None and entry not in (clip.id, *files):
             raise TrimodalError(untimed(clip, self.path.name))
-        start, end = span or (0.0, inf)
+        start, end = span or (-inf, inf)
         try:
             parts = {key: self._within(key, start, end) for key in self._parts[entry]}
             key = max(parts, key=lambda key: len(parts[key][0]))
@@ -74,6 +74,7 @@ class Csd(Source):
             values = block.reshape(len(block), -1)[chosen - chosen[0]]
         except (OSError, ValueError, IndexError) as error:
             raise UnreadableError(f"{self.path}, {entry}: {error}") from None
+        start = start if span else max(times.min(), 0)
         return Rows(values, (times.clip(start, end) - start).astype(np.float32))
 
     def whole(self, video: str) -> tuple[NDArray[Any], NDArray[Any]]:

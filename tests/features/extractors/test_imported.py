@@ -58,6 +58,14 @@ def test_a_file_that_the_sdk_has_aligned_is_matched_by_time(tmp_path):
     assert_array_equal(rows.values, VALUES[:5])
 
 
+@pytest.mark.parametrize("clock", [0, 7])
+def test_an_entry_of_the_clip_s_own_is_taken_whole(tmp_path, clock):
+    file = write_csd(tmp_path / "f.csd", {"v_1": (TIMES + clock, VALUES)})
+    [rows] = imported(file, Clip("v_1", Path("/v.mp4"), start=7, end=17))
+    assert_array_equal(rows.values, VALUES)
+    assert_array_equal(rows.spans, TIMES)
+
+
 def test_a_segment_without_times_never_gets_its_whole_video(tmp_path):
     file = write_csd(tmp_path / "f.csd", {"v": (TIMES, VALUES)})
     assert len(imported(file, Clip("v"))[0]) == 10
