@@ -41,7 +41,7 @@ class SequenceNetwork:
         results = []
         for clip in clips:
             means, counts = zip(*(next(done) for _ in clip), strict=True)
-            rows = np.concatenate(means)
+            rows = np.concatenate(means) if len(means) > 1 else means[0]
             if every is None and len(rows) > 1:
                 rows = np.average(rows, 0, counts, keepdims=True).astype(np.float32)
             results.append(rows)
