@@ -78,6 +78,18 @@ def test_every_state_is_a_density_matrix_after_training(layers, state):
         assert eigenvalues.min() > -1e-9
 
 
+@pytest.mark.parametrize("combine", ["complex", "concat"])
+def test_states_keep_full_precision_under_autocast(combine):
+    model, measured = build("qap", torch.float32, layers=2, combine=combine), []
+    model.recogniser.register_forward_pre_hook(lambda _, given: measured.extend(given))
+    with torch.autocast("cpu", torch.bfloat16):
+        output = model(batch(dtype=torch.float32))
+    loss_of(output).backward()
+    traces = measured[0].packed.diagonal(dim1=2, dim2=3).sum(2)
+    assert (traces - 1).abs().max() < 1e-5
+    assert gradients(model).isfinite().all()
+
+
 def test_only_pure_states_stay_pure():
     def purity(state):
         return torch.linalg.eigvalsh(states_of(build("qap", state=state))[-1])[..., -1]
