@@ -127,12 +127,13 @@ def _write(folder: Path, trained: Trained, said: dict[str, Answers], device: tor
     arrays = {f"{split}/{k}": v for split, each in said.items() for k, v in each.arrays().items()}
     with atomic(folder / _ANSWERS) as scratch, scratch.open("wb") as file:
         np.savez(file, allow_pickle=False, **arrays)
+    hardware = torch.cuda.get_device_name(device) if device.type == "cuda" else "CPU"
     record = {
         "splits": list(said),
         "thresholds": trained.thresholds.tolist(),
         "history": [asdict(epoch) for epoch in trained.history],
         "layouts": {name: asdict(layout) for name, layout in trained.network.layouts.items()},
         "parameters": sum(parameter.numel() for parameter in trained.network.parameters()),
-        "device": torch.cuda.get_device_name(device) if device.type == "cuda" else "CPU",
+        "device": f"{hardware}, torch {torch.__version__}",
     }
     write_text(folder / _RECORD, json.dumps(record))

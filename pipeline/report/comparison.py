@@ -82,7 +82,7 @@ class Comparison:
         clips = f"{'synthetic ' * self.synthetic}{SPLIT_NAMES[self.split]} {self.scored}"
         ends = f"{100 * self.confidence:g}% interval"
         notes = [
-            self._verdict(),
+            self.verdict(),
             f"Paired bootstrap over the seeds and {self.units:,} {self.unit}s. "
             "p is two-sided, and not corrected for the number of metrics or comparisons.",
             *(f"{name} is normalised per speaker." for name in self.normalised_by_speaker),
@@ -94,7 +94,8 @@ class Comparison:
             notes,
         )
 
-    def _verdict(self) -> str:
+    def verdict(self) -> str:
+        """What the test shows of the main metric, in a sentence."""
         metric, found = next(iter(self.metrics.items()))
         if not found.p < 1 - self.confidence:
             return f"These {self.scored} do not show that either is better in {metric}."

@@ -2,8 +2,10 @@
 
 import math
 import re
+import shutil
+import sys
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from trimodal.pipeline import terminal
@@ -44,6 +46,13 @@ class Table:
     header: Sequence[str]
     rows: Sequence[Row]
     notes: Sequence[str]
+    words: Sequence[int] = (0,)  # the columns that hold text rather than figures
+
+    @property
+    def width(self) -> int:
+        """The characters that a line takes on the terminal."""
+        columns = zip(self.header, *(row.cells for row in self.rows), strict=True)
+        return 1 + sum(3 + max(map(len, column)) for column in columns)
 
     def print(self) -> None:
         """Show it on the terminal."""
@@ -157,7 +166,7 @@ def results_table(board: Leaderboard, split: str, metrics: Sequence[str] = ()) -
             rows.append(reference("paper", f"{standing.entry.name} (paper)", standing.entry.paper))
     if single := board.best_single:
         means = {metric: each.mean for metric, each in single.splits[split].spread.items()}
-        rows.append(reference("reference", f"best single modality: {marked(single)}", means))
+        rows.append(reference("reference", f"best single: {marked(single)}", means))
     floor = "floor: the mean" if board.task.numeric else "floor: the majority"
     rows.append(reference("reference", floor, board.best.splits[split].floor))
     title = (
@@ -167,13 +176,26 @@ def results_table(board: Leaderboard, split: str, metrics: Sequence[str] = ()) -
     return Table(title, header, rows, list(_notes(board, split)))
 
 
+def print_results(board: Leaderboard, split: str) -> None:
+    """Show as many metrics as the terminal has room for."""
+    room = shutil.get_terminal_size().columns if sys.stdout.isatty() else math.inf
+    metrics = headline(board.task)
+    tables = [results_table(board, split, metrics[:count]) for count in range(len(metrics), 0, -1)]
+    table = next((each for each in tables if each.width <= room), tables[-1])
+    more = ["`trimodal table --format markdown` has more metrics."] * (table is not tables[0])
+    replace(table, notes=[*table.notes, *more]).print()
+
+
 def _notes(board: Leaderboard, split: str) -> Iterator[str]:
     drawn = board.best.splits[split].bootstrap
     spread = " ± is the deviation over seeds." * any(each.seeds > 1 for each in board.standings)
     yield f"Ranked by validation {board.task.metrics[0]}.{spread}"
     yield f"Intervals resample the seeds and {drawn.units:,} {drawn.unit}s."
-    if not board.best_single:
-        yield "No entry reads a single modality, so there is none to compare with."
+    yield (
+        "The best single is the best entry that reads one modality."
+        if board.best_single
+        else "No entry reads a single modality, so there is none to compare with."
+    )
     if skipped := max(each.entry.skipped for each in board.standings):
         yield f"Unreadable clips that were skipped: {skipped:,}."
     if any(each.entry.by_speaker for each in board.standings):

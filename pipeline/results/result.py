@@ -44,6 +44,7 @@ class Entry:
     has_context: bool
     by_speaker: bool
     paper: dict[str, float]
+    digest: str = ""  # of a model's rows, labels and split, and of the training code
     curves: tuple[Curve, ...] = ()
     chosen: tuple[Chosen, ...] = ()
 

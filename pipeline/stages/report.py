@@ -4,7 +4,7 @@ from trimodal.features.files import write_text
 from trimodal.pipeline.report.leaderboard import Leaderboard
 from trimodal.pipeline.report.page import page
 from trimodal.pipeline.report.summary import summary
-from trimodal.pipeline.report.table import results_table
+from trimodal.pipeline.report.table import print_results
 from trimodal.pipeline.results.documents import write_json
 from trimodal.pipeline.study import Study
 
@@ -14,7 +14,7 @@ def run(study: Study) -> None:
     board = Leaderboard.read(study)
     write_json(study.root / "results" / "summary.json", summary(board))
     write_text(study.root / "results" / "report.html", page(study, board))
-    results_table(board, board.split).print()
+    print_results(board, board.split)
     if recordings := board.by_recording():
         print()
-        results_table(recordings, board.split).print()
+        print_results(recordings, board.split)

@@ -38,6 +38,7 @@ def run(study: Study, name: str) -> None:
         has_context=spec.settings.has_context,
         by_speaker=spec.settings.by_speaker,
         paper=spec.settings.paper,
+        digest=f"{inputs.digest[:12]} {inputs.code[:12]}",
         curves=tuple(Curve(*at, tuple(each.history)) for at, each in done.items()),
     )
     result = Result(entry, Predictions.join(tables))

@@ -33,7 +33,7 @@ def test_a_model_learns_on_the_card_and_says_the_same_on_cpu(model, tmp_path):
     data = toy_dataset().fold(0, FOLD)
     train_runs([Run(plan, data, 0, tmp_path)], Runtime())
     done = Finished.read(tmp_path)
-    assert done.device == torch.cuda.get_device_name()
+    assert done.device.startswith(torch.cuda.get_device_name())
     assert max(epoch.merit for epoch in done.history) > 0.7
     network = Network(plan, done.layouts)
     network.load(tmp_path / WEIGHTS)

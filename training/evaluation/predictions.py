@@ -1,6 +1,6 @@
 """Saved predictions: all that scores, intervals, ensembles and the report are computed from."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from typing import Any, Self
 
@@ -109,7 +109,9 @@ class Predictions:
         return cls.from_arrays(parts[0].task, joined)
 
     def __getitem__(self, rows: NDArray[Any]) -> Self:
-        return self._changed(lambda array: array[rows])
+        return self.from_arrays(
+            self.task, {name: each[rows] for name, each in self.arrays().items()}
+        )
 
     def scored(self, split: str) -> Self:
         """The rows of one split that have a label."""
@@ -136,13 +138,20 @@ class Predictions:
         one_label = np.array_equal(self.labels, self.labels[first][group], equal_nan=True)
         if len(first) == len(self) or not one_label:
             return None
-        sums = np.zeros_like(self.values[first])
-        np.add.at(sums, group, self.values)
-        recordings = self[first].saying(sums / np.bincount(group)[:, None])
+        recordings = self._means(first, group)
         return replace(recordings, ids=recordings.groups)
 
-    def _changed(self, change: Callable[[NDArray[Any]], NDArray[Any]]) -> Self:
-        return self.from_arrays(self.task, {k: change(v) for k, v in self.arrays().items()})
+    def by_clip(self) -> Self:
+        """A row per clip, with the mean of its runs."""
+        _, first, clip = np.unique(self.ids, return_index=True, return_inverse=True)
+        return self._means(first, clip)
+
+    def _means(self, first: NDArray[np.int64], sets: NDArray[np.int64]) -> Self:
+        """The `first` row of each set, with the means of the set's values and thresholds."""
+        sums = np.zeros((len(first), 2, len(self.task.names)))
+        np.add.at(sums, sets, np.stack([self.values, self.thresholds], 1))
+        means = sums / np.bincount(sets)[:, None, None]
+        return replace(self[first].saying(means[:, 0]), thresholds=means[:, 1])
 
 
 _COLUMNS = [field.name for field in fields(Predictions)][2:]
