@@ -35,7 +35,7 @@ class Finding:
 
 
 def examine(study: Study | None) -> Iterator[Finding]:
-    """Check the installation, then run each of a study's extractors, which fetches their weights."""
+    """Check the installation, then run a study's extractors, which fetches their weights."""
     yield _finding("commands", _commands)
     for library in _LIBRARIES:
         yield _finding(library, partial(_library, library))

@@ -37,7 +37,7 @@ def gather(sources: Source | Iterable[Source]) -> list[Entry]:
 
 
 def recipe_of(blocks: Mapping[str, Mapping[str, Any]], name: str) -> Recipe:
-    """The recipe of one of some `features` blocks. Faces that none of them gives are the default."""
+    """The recipe of one of some `features` blocks. Faces that none gives are the default."""
     try:
         return make_recipes(feature_specs(_feeding(blocks, name)))[name]
     except ParamsError as error:

@@ -88,7 +88,7 @@ def build_model(model: str, widths: Mapping[str, int], outputs: int, **settings:
     """Make a fusion, such as `qap` or `mult`, as an `nn.Module` from features to `.logits`.
 
     `widths` gives the width of each feature by name, and `settings` are the keys of a model in
-    params.yaml. Where the features are called `text`, `audio` and `video`, `inputs` may be left out.
+    params.yaml. Features called `text`, `audio` and `video` need no `inputs`.
     Step the model's `optimizers()` beside your own: they keep QAP's matrices unitary.
     """
     kind = MODELS[model]

@@ -57,9 +57,9 @@ class Plan:
             "folds": [[f.train.tolist(), f.valid.tolist(), f.test.tolist()] for f in self.folds],
         }
         for name, content in {
-            "manifest": self._manifest_json(corpus_path),
             "labels": labels,
             "features": {"format": FORMAT, "recipes": features, "readers": self.readers},
+            "manifest": self._manifest_json(corpus_path),  # last: it shows that there is a plan
         }.items():
             write_text(folder / f"{name}.json", json.dumps(content))
 

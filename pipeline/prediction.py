@@ -39,7 +39,7 @@ class Prediction:
 
 
 class Predictor:
-    """A model or an ensemble from `results/<name>`. It keeps its extractors loaded between calls."""
+    """A model or an ensemble from `results/<name>`. Its extractors stay loaded between calls."""
 
     def __init__(self, folder: str | os.PathLike[str], device: str = "auto") -> None:
         self._engine = Engine(runtime_on(device))

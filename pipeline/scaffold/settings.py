@@ -78,6 +78,7 @@ def _settings(request: Request, options: Sequence[str]) -> dict[str, Any]:
         raw.setdefault("task", {})["kind"] = request.task
     for change in request.changes:
         presets.merge(raw, presets.assignment(change))
+    validate(CorpusSettings, raw["corpus"], "corpus")
     for block, key in _values(raw):
         if block[key].startswith(_CORPUS):
             block[key] = corpus["path"] + block[key].removeprefix(_CORPUS)

@@ -26,3 +26,15 @@ def lab(tmp_path, prefect_server):
     from tests.pipeline.studies import Lab
 
     return Lab.at(tmp_path, prefect_server.home)
+
+
+@pytest.fixture(scope="session")
+def demo(tmp_path_factory, prefect_server):
+    """A lab whose folder `demo` is the demo study, trained briefly on real weights. Read only."""
+    from tests.pipeline.studies import Lab
+
+    lab = Lab.at(tmp_path_factory.mktemp("demo"), prefect_server.home)
+    brief = ["--set", "models.*.train.epochs=8", "--set", "models.mult*.seeds=1"]
+    lab.run("trimodal", "init", "demo", "--preset", "demo", *brief)
+    lab.repro(lab.root / "demo")
+    return lab

@@ -5,14 +5,15 @@ import json
 import os
 import random
 import re
-import shutil
 import subprocess
 import sys
+import time
 from collections import Counter
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+import psutil
 from ruamel.yaml import YAML
 
 from trimodal.features.store.reader import StoredFeature
@@ -151,8 +152,21 @@ class Lab:
         change(folder, **changes)
         return folder
 
-    def without_store(self):
-        shutil.rmtree(self.store)
+    def processes(self):
+        """The command line of everything that this lab has started and that still runs."""
+        found = []
+        for process in psutil.process_iter():
+            with suppress(psutil.Error):
+                if process.environ().get("TRIMODAL_TOY_LOG") == self.env["TRIMODAL_TOY_LOG"]:
+                    found.append(" ".join(process.cmdline())[:200])
+        return found
+
+
+def wait_until(condition, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline, "waited in vain"
+        time.sleep(0.05)
 
 
 def change(study, **changes):
