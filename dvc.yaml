@@ -39,6 +39,14 @@ stages:
         - results/${key}/details
       metrics:
         - results/${key}/metrics.json
+      plots:
+        - results/${key}/plots/curve.csv:
+            x: epoch
+            y: valid_loss
+        - results/${key}/plots/outcomes.csv:
+            template: confusion
+            x: prediction
+            y: label
 
   ensemble:
     foreach: ${ensembles}
@@ -58,6 +66,11 @@ stages:
         - results/${key}/details
       metrics:
         - results/${key}/metrics.json
+      plots:
+        - results/${key}/plots/outcomes.csv:
+            template: confusion
+            x: prediction
+            y: label
 
   report:
     desc: Compare every model and ensemble.

@@ -48,12 +48,14 @@ class Adapter(nn.Module):
     def forward(self, feature: Padded) -> Padded:
         """Map stored rows to (clips, rows, `width`), in float32 and zero on the padding."""
         values, mask, spans = feature
-        values = (values if self.tail is None else self.tail(values, mask)).float()
+        if self.tail is not None:
+            values = self.tail(values, mask)
         if self.scales:
-            values = (values - self.offset).mul_(self.gain)
+            values = values.to(torch.float32, copy=True).sub_(self.offset).mul_(self.gain)
         if self.mix is not None:
-            values = (values * (_MIX_SPEED * self.mix).softmax(0)[:, None]).sum(2)
-        feature = Padded(torch.where(mask[..., None], values, 0), mask, spans)
+            shares = (_MIX_SPEED * self.mix).softmax(0).expand(*mask.shape, 1, -1)
+            values = (shares @ values.float()).squeeze(2)
+        feature = Padded(torch.where(mask[..., None], values.float(), 0), mask, spans)
         if self.pool != "none":
             feature = self._pooled(feature)
         return feature._replace(values=self.dropout(feature.values))

@@ -13,7 +13,7 @@ from trimodal.features.errors import TrimodalError
 from trimodal.training.dataset import Clips
 from trimodal.training.layout import Layout
 from trimodal.training.moments import Moments
-from trimodal.training.padded import Padded
+from trimodal.training.padded import Padded, pad
 from trimodal.training.preparation import pools_beforehand, prepare
 from trimodal.training.settings import AdapterSettings
 
@@ -59,23 +59,17 @@ class Column:
 
     def batch(self, chosen: NDArray[np.int64]) -> Padded:
         """Pad the rows of some clips."""
-        lengths = self.lengths[chosen]
-        steps = np.arange(max(lengths.max(), 1))
-        mask = steps < lengths[:, None]
-        if self.held:
-            # Row 0 of what is held is the padding.
-            index = to_device((self.starts[chosen, None] + 1 + steps) * mask, self.device)
-            values, spans = (
-                held.index_select(0, index.flatten()).unflatten(0, mask.shape) for held in self.held
-            )
-            return Padded(values, index > 0, spans)
-        padded = np.zeros((*mask.shape, *self.layout.shape), self.layout.dtype)
-        padded_spans = np.zeros((*mask.shape, 2), np.float32)
-        for place, clip in enumerate(chosen.tolist()):
-            if length := lengths[place]:
-                rows = self.rows[clip]
-                padded[place, :length], padded_spans[place, :length] = rows.values, rows.spans
-        return Padded(*(to_device(array, self.device) for array in (padded, mask, padded_spans)))
+        if not self.held:
+            arrays = pad([self.rows[clip] for clip in chosen.tolist()], self.layout)
+            return Padded(*(to_device(array, self.device) for array in arrays))
+        lengths = self.lengths[chosen, None]
+        steps = np.arange(lengths.max(initial=1))
+        # Row 0 of what is held is the padding.
+        index = to_device((self.starts[chosen, None] + 1 + steps) * (steps < lengths), self.device)
+        values, spans = (
+            held.index_select(0, index.flatten()).unflatten(0, index.shape) for held in self.held
+        )
+        return Padded(values, index > 0, spans)
 
     def _own_layout(self, settings: AdapterSettings) -> Layout:
         if not self.lengths.any():

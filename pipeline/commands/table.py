@@ -45,7 +45,7 @@ def table(
     from trimodal.pipeline import terminal
     from trimodal.pipeline.report.leaderboard import Leaderboard
     from trimodal.pipeline.report.summary import long_csv, summary
-    from trimodal.pipeline.report.table import results_table
+    from trimodal.pipeline.report.table import print_results, results_table
     from trimodal.pipeline.study import Study
     from trimodal.pipeline.validation import not_among
 
@@ -61,6 +61,9 @@ def table(
     shown = board.choose_split(split and split.value)
     if form is Format.CSV:
         print(long_csv(board, shown, metrics or ()), end="")
+        return
+    if form is Format.TEXT and not metrics:
+        print_results(board, shown)
         return
     made = results_table(board, shown, metrics or ())
     if form is Format.TEXT:

@@ -17,6 +17,7 @@ from trimodal.training.evaluation.spread import Spread, outputs_over_seeds, over
 from trimodal.training.task import Task
 
 SPLITS = ("valid", "test")
+_BANDS = 7
 _PLOTTED = 5000  # rows of outcomes.csv, which is as many as DVC's plots draw with ease
 
 
@@ -24,7 +25,7 @@ def write_folder(
     folder: Path, result: Result, card: Card, weights: Mapping[tuple[str, int, int], Path]
 ) -> None:
     """Replace a results folder. `weights` gives the file of each member, fold and seed."""
-    for part in ("model", "details"):
+    for part in ("model", "details", "plots"):
         shutil.rmtree(folder / part, ignore_errors=True)
     for member, run, name in card.runs():
         link_or_copy(weights[member.name, run.fold, run.seed], folder / "model" / name)
@@ -33,12 +34,12 @@ def write_folder(
     scored = {split: found for split in SPLITS if len(found := rows.scored(split))}
     tables = {
         "predictions.csv": _predictions(rows),
-        "details/outcomes.csv": _outcomes(list(scored.values())[-1]),
+        "plots/outcomes.csv": _outcomes(list(scored.values())[-1]),
         "details/classes.csv": _records(_by_output(scored)),
         "details/runs.csv": _records(_by_run(scored)),
     }
     if result.entry.curves:
-        tables["details/curve.csv"] = _curve(result.entry.curves)
+        tables["plots/curve.csv"] = _curve(result.entry.curves)
     for name, text in tables.items():
         write_text(folder / name, text)
     result.write(folder)
@@ -105,8 +106,7 @@ def _outcomes(rows: Predictions) -> str:
     rows = rows[np.arange(0, len(rows), -(-len(rows) // _PLOTTED))]
     task = rows.task
     if task.numeric:
-        pairs = np.stack([rows.labels[:, 0], rows.values[:, 0]], 1)
-        return csv_text(["label", "prediction"], pairs[~np.isnan(pairs[:, 0])].tolist())
+        return csv_text(["label", "prediction"], _in_bands(rows.labels[:, 0], rows.values[:, 0]))
     if task.kind == "multiclass":
         labels, decisions = (written_labels(task, each) for each in (rows.labels, rows.decisions))
         return csv_text(["label", "prediction"], zip(labels, decisions, strict=True))
@@ -114,6 +114,14 @@ def _outcomes(rows: Predictions) -> str:
     highest = rows.values.argmax(1)
     named = ((task.names[label], task.names[highest[row]]) for row, label in present)
     return csv_text(["label", "prediction"], named)
+
+
+def _in_bands(labels: Floats, values: Floats) -> list[list[str]]:
+    """Numbers as classes, since dvc.yaml has one kind of plot for every task."""
+    pairs = np.stack([labels, values], 1)[~np.isnan(labels)]
+    edges = np.histogram_bin_edges(pairs[:, 0], _BANDS)
+    names = [f"{at + 1}: {edges[at]:.3g} to {edges[at + 1]:.3g}" for at in range(_BANDS)]
+    return [[names[band] for band in pair] for pair in np.digitize(pairs, edges[1:-1])]
 
 
 def _by_output(scored: Mapping[str, Predictions]) -> Iterator[dict[str, object]]:

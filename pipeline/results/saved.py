@@ -129,7 +129,7 @@ class SavedModel:
             if absent := set(settings.features()) - (self.recipes.keys() & member.layouts.keys()):
                 raise ValueError(f"it does not describe {', '.join(sorted(absent))}")
         except (ParamsError, ValueError) as error:
-            cause = str(error).removeprefix("params.yaml: ")
+            cause = error.problems if isinstance(error, ParamsError) else error
             raise TrimodalError(
                 f"the model in {self.folder} is damaged, or from a later release: {cause}"
             ) from None

@@ -175,7 +175,7 @@ class Search:
                 try:
                     self._runs({key: value})
                 except ParamsError as error:
-                    errors.append(str(error).removeprefix("params.yaml: "))
+                    errors.append(error.problems)
             if len(errors) == len(values):
                 raise TrimodalError(f"{key} cannot be varied so: {errors[0]}")
 

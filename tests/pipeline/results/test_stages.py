@@ -27,8 +27,10 @@ def test_metrics_are_those_of_the_saved_predictions(studies):
         (np.mean(recalls), np.std(recalls, ddof=1))
     )
     assert test["clips"] == 24
-    assert list(study.csv("both/details/curve.csv")[0]) == ["epoch", "train_loss", "valid_loss"]
-    assert list(study.csv("pair/details/outcomes.csv")[0]) == ["label", "prediction"]
+    assert list(study.csv("both/plots/curve.csv")[0]) == ["epoch", "train_loss", "valid_loss"]
+    bands = studies["sentiment"].csv("words/plots/outcomes.csv")
+    assert max(abs(int(row["label"][0]) - int(row["prediction"][0])) for row in bands) < 4
+    assert {row["label"][0] for row in bands} >= {"1", "7"}
 
 
 @pytest.mark.parametrize("kind", TASKS)
