@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from trimodal.features.clip import Clip, Rows
     from trimodal.features.errors import EmptyError, TrimodalError, UnreadableError
     from trimodal.features.extractor import Extractor
+    from trimodal.features.media.sound import read_sound
     from trimodal.features.settings import Settings, setting
     from trimodal.pipeline.loose import extract
     from trimodal.pipeline.notebook import FeatureDataset, build_model
@@ -36,6 +37,7 @@ __all__ = [
     "UnreadableError",
     "build_model",
     "extract",
+    "read_sound",
     "setting",
 ]
 
@@ -43,6 +45,7 @@ _HOMES = {
     "features.clip": ("Clip", "Rows"),
     "features.errors": ("EmptyError", "TrimodalError", "UnreadableError"),
     "features.extractor": ("Extractor",),
+    "features.media.sound": ("read_sound",),
     "features.settings": ("Settings", "setting"),
     "pipeline.loose": ("extract",),
     "pipeline.notebook": ("FeatureDataset", "build_model"),

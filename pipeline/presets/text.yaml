@@ -1,7 +1,7 @@
 # For transcripts alone.
 # docs/settings.md explains every key.
 features:
-  roberta: {extractor: text, model: FacebookAI/roberta-large-mnli, layers: [14, 17, 20, 23]}
+  roberta: {extractor: text, model: FacebookAI/roberta-large-mnli, layers: [13, 16, 18, 21], pool: mean}
 models:
   probe: {model: probe, inputs: &inputs {text: roberta}}
   gated: {model: gated, inputs: *inputs}
