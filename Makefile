@@ -33,3 +33,14 @@ install: .venv/installed
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dask,dev]'
 	touch $@
+
+# Needs micromamba. CHECKPOINTS=FOLDER compares on fairseq's real files in place of random ones.
+.PHONY: parity
+FAIRSEQ ?= $(CURDIR)/.venv/fairseq
+
+parity: install $(FAIRSEQ)/bin/python
+	$(FAIRSEQ)/bin/python tests/parity/reference.py build/parity $(if $(CHECKPOINTS),--checkpoints '$(CHECKPOINTS)')
+	PARITY_REFERENCE=build/parity PARITY_CHECKPOINTS='$(CHECKPOINTS)' $(BIN)/pytest tests/parity
+
+$(FAIRSEQ)/bin/python:
+	micromamba create --yes --prefix $(FAIRSEQ) --channel conda-forge python=3.10 fairseq=0.12.3 'pytorch=*=cpu*'

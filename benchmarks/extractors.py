@@ -9,6 +9,7 @@ import argparse
 import json
 import sys
 import time
+from collections.abc import Sequence
 from typing import Any
 
 from benchmarks.opensmile import videos
@@ -78,9 +79,9 @@ def _recipe(name: str) -> Recipe | None:
 
 
 def _measure(engine: Engine, recipe: Recipe, clips: list[Clip]) -> tuple[float, float]:
-    fed: list[Rows] | list[None] = [None] * len(clips)
+    fed: Sequence[Rows | None] = [None] * len(clips)
     if recipe.upstream:
-        fed = engine.features({"faces": recipe.upstream}, clips)[0]["faces"]
+        fed = engine.features({"faces": recipe.upstream}, clips).features["faces"]
     jobs = list(zip(clips, fed, strict=True))
     list(engine.compute(recipe, jobs[:4]))
     began = time.perf_counter()

@@ -70,7 +70,7 @@ def run(device: str) -> list[Case]:
 
         def ours() -> np.ndarray:
             return np.concatenate(
-                [rows.values for rows in engine.features(recipes, clips)[0]["it"]]
+                [rows.values for rows in engine.features(recipes, clips).features["it"]]
             )
 
         def baseline() -> np.ndarray:

@@ -19,7 +19,7 @@ from trimodal.features.clip import Clip
 
 def run(device: str) -> list[Case]:
     """`exact`: against transformers, a sentence at a time. `fast`: bf16 against our fp32."""
-    texts = sentences(192 if device == "cpu" else 1024)
+    texts = sentences(192 if device == "cpu" else 256)
     clips = [Clip(str(number), text=text) for number, text in enumerate(texts)]
     with model_for("text") as name:
         extractor = build("text", device, model=name)

@@ -35,10 +35,9 @@ class FastLinear(nn.Linear):
             and input.numel() >= _FEWEST_ROWS * self.in_features
             and not torch.is_autocast_enabled("cpu")
         ):
-            rows: Tensor = _Product.apply(
-                input.reshape(-1, self.in_features), self.weight, self.bias
-            )
-            return rows.view(*input.shape[:-1], -1)
+            rows = input.reshape(-1, self.in_features)
+            product: Tensor = _Product.apply(rows, self.weight, self.bias)  # type: ignore[no-untyped-call]
+            return product.view(*input.shape[:-1], -1)
         return super().forward(input)
 
 

@@ -140,5 +140,5 @@ class SpeechBert(Extractor[SpeechBertSettings, NDArray[np.float32]]):
 def _spans(windows: Sequence[NDArray[np.int32]]) -> NDArray[np.float32]:
     """Each code lasts one hop, and a special token no time."""
     lengths = np.concatenate([np.pad(np.ones(len(window) - 2), 1) for window in windows])
-    ends = lengths.cumsum()
-    return (np.stack([ends - lengths, ends], axis=1) * HOP / RATE).astype(np.float32)
+    ends: NDArray[np.float64] = lengths.cumsum()
+    return np.array([ends - lengths, ends], np.float32).T * np.float32(HOP / RATE)

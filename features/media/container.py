@@ -21,6 +21,7 @@ _STATE_THEIR_LENGTH = ("mov", "matroska", "avi", "flv", "asf", "mxf", "flac", "a
 _OTHERS = ("wav", "ogg", "mp3", "aac", "ac3", "eac3", "amr", "au", "nistsphere", "wv", "dv", "gif")
 _FORMATS = (*_STATE_THEIR_LENGTH, *_OTHERS, "mpeg", "mpegts", "yuv4mpegpipe")
 _OPTIONS = {"protocol_whitelist": "file", "format_whitelist": ",".join(_FORMATS)}
+_TIMED = ("audio", "video", "subtitle")
 _SLACK = 0.25  # seconds between the last packet and the stated length, in a whole file
 
 
@@ -111,6 +112,7 @@ class Span:
             target = self.start - back
             if target > 0 or back > lead:
                 self._seek(stream, max(target, 0))
+            self.reached = 0.0
             frames = self._decode(stream)
             first = next(frames, None)
             # A file without an index can land after the target, or after its last key frame.
@@ -126,20 +128,27 @@ class Span:
         self.container.seek(int(stamp), stream=stream)
 
     def _decode(self, stream: Stream) -> Iterator[tuple[float, Any]]:
-        zero, time = origin(self.container), 0.0
-        timed = [s for s in self.container.streams if s.type in ("audio", "video", "subtitle")]
+        zero, time, started = origin(self.container), 0.0, False
+        timed = tuple(s for s in self.container.streams if s.type in _TIMED)
         for packet in self.container.demux(timed):
             if packet.pts is not None and packet.time_base:
                 ends = float((packet.pts + (packet.duration or 0)) * packet.time_base)
                 self.reached = max(self.reached, ends - zero)
-            if packet.is_corrupt:
+            # A WAV file that was written to a pipe states no size, and its last packet looks cut.
+            if packet.is_corrupt and self.container.format.name != "wav":
                 raise UnreadableError(
                     f"{self.path} is truncated or damaged at {self.reached:.2f} s"
                 )
-            if packet.stream.index != stream.index:
+            if packet.stream_index != stream.index:
                 continue
-            frame: Any
-            for frame in packet.decode():
+            try:
+                frames: list[Any] = stream.decode(packet)
+            except av.InvalidDataError:
+                if started or self.reached > self.start:
+                    raise
+                continue  # a seek can land inside a packet
+            for frame in frames:
+                started = True
                 time = time if frame.time is None else frame.time - zero
                 self._check_length(min(time, self.end))
                 yield time, frame

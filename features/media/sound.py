@@ -63,7 +63,8 @@ def _resampled(
     frames: Iterator[tuple[float, av.AudioFrame]],
 ) -> Iterator[tuple[int, av.AudioFrame]]:
     """Give frames at `RATE`, each with the index of its first sample in the file."""
-    resampler, form = None, None
+    resampler: av.AudioResampler | None = None
+    form = None
     given, position = 0.0, 0  # where the next sample that goes in, and that comes out, belongs
     for time, frame in chain(frames, [(0.0, None)]):
         now = frame and (frame.format.name, frame.layout.name, frame.sample_rate)

@@ -76,7 +76,7 @@ class FromMaker(Weights):
     def _save(self, path: Path) -> None:
         from urllib.request import urlopen
 
-        from huggingface_hub.utils import tqdm  # type: ignore[attr-defined]
+        from huggingface_hub.utils.tqdm import tqdm
 
         digest = hashlib.sha256()
         with urlopen(self.url, timeout=_TIMEOUT) as response, path.open("wb") as file:

@@ -57,9 +57,8 @@ class _Plain(Encoder):
     def __init__(self, model: Any) -> None:
         super().__init__()
         self.model = accelerate(model.get_encoder() if model.config.is_encoder_decoder else model)
-        for dropping in "layerdrop", "apply_spec_augment":  # the first would renumber the layers
-            if hasattr(model.config, dropping):
-                setattr(model.config, dropping, type(getattr(model.config, dropping))())
+        # While training, the first would renumber the layers and the second fail on short clips.
+        model.config.layerdrop, model.config.apply_spec_augment = 0.0, False
 
     def forward(self, inputs: Sequence[Tensor], layers: Sequence[int]) -> States:
         alike = defaultdict(list)
@@ -92,10 +91,14 @@ class _Stored(nn.Module):
         return _padded(inputs)
 
 
-class _Tokens(nn.Sequential):
-    def forward(self, input: Sequence[Tensor]) -> States:
-        ids, lengths = _padded(input)
-        return super().forward(ids.long()), lengths
+class _Tokens(nn.Module):
+    def __init__(self, *embeddings: nn.Module) -> None:
+        super().__init__()
+        self.embeddings = nn.Sequential(*embeddings)
+
+    def forward(self, inputs: Sequence[Tensor]) -> States:
+        ids, lengths = _padded(inputs)
+        return self.embeddings(ids.long()), lengths
 
 
 class _Patches(nn.Module):
@@ -141,8 +144,9 @@ class _Waves(nn.Module):
         lengths = [len(one) for one in frames]
         rows = self.projection(torch.cat(frames))
         rows = rows[0] if isinstance(rows, tuple) else rows
-        hidden = pad_sequence(list(rows.split(lengths)), batch_first=True)
-        return self.norm(hidden + self.positions(hidden)), lengths
+        return _padded(
+            [self.norm(one + self.positions(one[None])[0]) for one in rows.split(lengths)]
+        )
 
 
 _Parts = tuple[nn.Module, Sequence[nn.Module], nn.Module | None]  # stem, layers, final norm

@@ -31,6 +31,7 @@ class PictureNetwork:
         self, module: nn.Module, precision: Precision, device: str, most: int | None
     ) -> None:
         self.module = module.to(device, DTYPES[precision]).eval()
+        self.module.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
         self.device = device
         self.batches = Batches(device, _PIXELS, most)
 
@@ -87,7 +88,7 @@ class Vgg(nn.Module):
         fill(nn.Sequential(*parts), load_checkpoint(path), path, "features.")
         blocks = [nn.Sequential(*parts[ends[n] : ends[n + 1]]) for n in range(first, max(layers))]
         self.pixels = nn.Identity() if first else Pixels(*_IMAGENET)
-        self.blocks = nn.ModuleList(blocks).to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self.blocks = nn.ModuleList(blocks)
         self.layers, self.first, self.pooled = layers, first, pooled
         self.width = _VGG16[max(layers) - 1][-1]
 

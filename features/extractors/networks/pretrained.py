@@ -28,7 +28,11 @@ def load_model(folder: Path, kind: str = "AutoModel") -> Any:
 
     with _loading(folder):
         model, report = getattr(transformers, kind).from_pretrained(
-            folder, dtype=torch.float32, output_loading_info=True, trust_remote_code=False
+            folder,
+            dtype=torch.float32,
+            output_loading_info=True,
+            trust_remote_code=False,
+            attn_implementation=None,  # config.json could otherwise name a kernel to download
         )
     missing = [key for key in report["missing_keys"] if not any(part in key for part in _UNUSED)]
     if missing:

@@ -32,7 +32,7 @@ class Packing:
     def pad(self, rows: Tensor) -> Tensor:
         """(rows, ...) to (sequences, longest, ...). Padding repeats a sequence's last row."""
         padded = rows if self.mask is None else rows.index_select(0, self.source)
-        return padded.unflatten(0, self.shape)
+        return torch.unflatten(padded, 0, self.shape)
 
     def unpad(self, padded: Tensor) -> Tensor:
         """(sequences, longest, ...) to (rows, ...)."""
@@ -76,16 +76,19 @@ class Stack(nn.Module):
         config._attn_implementation = _PACKED
         every = list(blocks)
         self.first = first
-        self.blocks = accelerate(nn.ModuleList(every[first:last]))
+        # ALBERT's layers are one module, which must be held once or it would be saved many times.
+        distinct = list(dict.fromkeys(every[first:last]))
+        self.order = [distinct.index(block) for block in every[first:last]]
+        self.blocks = accelerate(nn.ModuleList(distinct))
         self.final = final if final and last == len(every) else nn.Identity()
 
     def forward(self, rows: Tensor, packing: Packing, layers: Sequence[int]) -> Tensor:
         """Map (rows, width) to (rows, layers, width)."""
         hidden = rows[None]
         kept = {self.first: hidden}
-        for number, block in enumerate(self.blocks, self.first + 1):
-            hidden = block(hidden, packing)
+        for number, at in enumerate(self.order, self.first + 1):
+            hidden = self.blocks[at](hidden, packing)
             if number in layers:
                 kept[number] = hidden
-        kept[self.first + len(self.blocks)] = self.final(hidden)
+        kept[self.first + len(self.order)] = self.final(hidden)
         return torch.stack([kept[number][0] for number in layers], dim=1)

@@ -3,6 +3,7 @@
 import json
 
 import torch
+from safetensors.torch import save
 
 from trimodal.features.extractors import EXTRACTORS
 from trimodal.features.settings import Runtime
@@ -22,6 +23,7 @@ def through_tail(tail, clips):
     values = [torch.from_numpy(rows.values) for rows in clips]
     padded = torch.nn.utils.rnn.pad_sequence([*values, values[0][:0]], batch_first=True)
     mask = torch.arange(padded.shape[1]) < torch.tensor([*map(len, clips), 0])[:, None]
+    assert save(tail.state_dict())  # refuses tensors that are shared or scattered
     result = tail.eval()(padded, mask)
     assert result.shape == (*mask.shape, tail.width)
     assert not tail(padded[-1:], mask[-1:]).any()

@@ -51,6 +51,23 @@ def test_streams_of_different_lengths_are_not_truncation(tmp_path):
     assert len(read_sound(Clip("a", path))) == 16_000
 
 
+def test_a_wav_file_from_a_pipe_is_whole(tmp_path):
+    path = write(tmp_path / "a.wav", sound=sweep(1))
+    data, unknown = bytearray(path.read_bytes()), b"\xff" * 4
+    at = data.index(b"data") + 4
+    data[4:8] = data[at : at + 4] = unknown
+    path.write_bytes(data)
+    assert len(read_sound(Clip("a", path))) == 16_000
+
+
+def test_a_seek_may_land_inside_a_packet(tmp_path):
+    path = write(tmp_path / "a.mpg", sound=sweep(4, 48_000), rate=48_000, audio="mp2")
+    whole = read_sound(Clip("a", path))
+    for start in 1.5, 2.5, 3:
+        part = read_sound(Clip("a", path, start=start, end=start + 0.5))
+        np.testing.assert_allclose(part, whole[int(start * 16_000) :][:8000], atol=0.01)
+
+
 def test_a_recording_that_states_no_length(tmp_path):
     path = write(tmp_path / "a.webm", sound=sweep(3), audio="libopus", options={"live": "1"})
     assert probe(path).duration is None
