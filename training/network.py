@@ -6,7 +6,7 @@ from pathlib import Path
 
 import torch
 from safetensors import SafetensorError
-from safetensors.torch import load_file, save_file
+from safetensors.torch import load_file, save
 from torch import Tensor, nn
 
 from trimodal.features.errors import TrimodalError
@@ -86,10 +86,8 @@ class Network(nn.Module):
             for name, tensor in self.state_dict().items()
         }
         with atomic(path) as scratch:
-            scratch.touch()
-            mode = scratch.stat().st_mode
-            save_file(state, scratch)
-            scratch.chmod(mode)  # safetensors makes its files private, whatever the umask
+            # `save_file` would ignore the umask, and hide a full disk in an error of its own.
+            scratch.write_bytes(save(state))
 
     def load(self, path: Path) -> None:
         """Read what `save` wrote."""

@@ -205,9 +205,11 @@ class _Run:
             "best": self.best,
             "history": [astuple(epoch) for epoch in self.history],
         }
-        # Given a path, torch reports a full disk as a RuntimeError that does not name the cause.
         with atomic(path) as scratch, scratch.open("wb") as file:
-            torch.save(state, file)
+            try:
+                torch.save(state, file)
+            except RuntimeError as error:  # behind which torch hides a full disk
+                raise error.__context__ or error from None
 
     def resume(self, path: Path) -> None:
         try:

@@ -35,12 +35,15 @@ def score(
 ) -> None:
     """Give anyone's predictions the metrics that a study's get."""
     from trimodal.pipeline import terminal
-    from trimodal.pipeline.report.table import is_share, with_spread
+    from trimodal.pipeline.report.table import with_spread
     from trimodal.pipeline.results.documents import plain
     from trimodal.pipeline.results.folder import flattened
     from trimodal.pipeline.results.foreign import read_predictions
+    from trimodal.training.evaluation.metrics import is_share
 
     read = read_predictions(path, task.value, split, encoding)
+    for doubt in read.doubts():
+        terminal.say(doubt)
     found = read.spread()
     if as_json:
         about = {"clips": read.clips, "seeds": read.runs, "split": read.split}

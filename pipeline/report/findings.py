@@ -13,13 +13,12 @@ from trimodal.pipeline.report.table import (
     SPLIT_NAMES,
     Table,
     figure,
-    is_share,
     marked,
     results_table,
 )
 from trimodal.pipeline.results.folder import written_labels
 from trimodal.training.evaluation.decisions import Floats, targets
-from trimodal.training.evaluation.metrics import merit
+from trimodal.training.evaluation.metrics import is_share, merit
 from trimodal.training.evaluation.predictions import Predictions
 from trimodal.training.evaluation.spread import outputs_over_seeds, over_seeds
 

@@ -14,8 +14,8 @@ from trimodal.pipeline.results.result import Entry, Result
 from trimodal.pipeline.study import Study
 from trimodal.pipeline.validation import not_among
 from trimodal.training.evaluation.bootstrap import Bootstrap, intervals
-from trimodal.training.evaluation.metrics import merit
 from trimodal.training.evaluation.predictions import Predictions
+from trimodal.training.evaluation.ranking import rank
 from trimodal.training.evaluation.settings import EvaluateSettings
 from trimodal.training.evaluation.spread import Spread, over_seeds
 from trimodal.training.task import Task
@@ -78,12 +78,10 @@ class Leaderboard:
         if len({result.entry.task for result in results}) > 1:
             raise TrimodalError("the results are for different tasks. Run `dvc repro`.")
         standings = []
-        for result in results:
+        for result in sorted(results, key=lambda each: rank(each.predictions)):
             rows = {split: result.predictions.scored(split) for split in SPLITS}
             splits = {split: Scores(each, settings) for split, each in rows.items() if len(each)}
             standings.append(Standing(result.entry, splits))
-        metric = results[0].entry.task.metrics[0]
-        standings.sort(key=lambda each: -merit(metric, each.splits["valid"].spread[metric].mean))
         return cls(standings, settings)
 
     @classmethod

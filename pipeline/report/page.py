@@ -9,8 +9,9 @@ from trimodal.pipeline.corpora.manifest import some
 from trimodal.pipeline.report import findings, record
 from trimodal.pipeline.report.comparison import Comparison
 from trimodal.pipeline.report.leaderboard import Leaderboard
-from trimodal.pipeline.report.table import SPLIT_NAMES, figure, interval, is_share, marked
+from trimodal.pipeline.report.table import SPLIT_NAMES, figure, interval, marked
 from trimodal.pipeline.study import Study
+from trimodal.training.evaluation.metrics import is_share
 
 
 def page(study: Study, board: Leaderboard) -> str:

@@ -10,6 +10,7 @@ from typing import Literal
 
 from trimodal.pipeline import terminal
 from trimodal.pipeline.report.leaderboard import Leaderboard, Standing
+from trimodal.training.evaluation.metrics import is_share
 from trimodal.training.evaluation.spread import Spread
 from trimodal.training.task import Task
 
@@ -98,11 +99,6 @@ class Table:
             r"\end{table}",
         ]
         return "\n".join(lines) + "\n"
-
-
-def is_share(metric: str) -> bool:
-    """Whether papers print a metric in per cent."""
-    return metric not in ("mae", "corr", "ccc")
 
 
 def figure(metric: str, value: float, sign: str = "") -> str:

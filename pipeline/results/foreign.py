@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
@@ -16,7 +16,7 @@ from trimodal.pipeline.corpora import cells
 from trimodal.pipeline.corpora.labels import MAX_CLASSES
 from trimodal.pipeline.corpora.manifest import some
 from trimodal.pipeline.corpora.tables import Table, read_table
-from trimodal.training.evaluation.decisions import Floats, labelled
+from trimodal.training.evaluation.decisions import Floats, labelled, targets
 from trimodal.training.evaluation.metrics import score
 from trimodal.training.evaluation.spread import Spread, spread
 from trimodal.training.task import Task, TaskKind
@@ -26,6 +26,7 @@ Encoded = tuple[Sequence[str], Floats, Floats]  # the outputs' names, the labels
 
 _KNOWN = ("id", "split", "fold", "seed", "label", "prediction")
 _SIDES = ("label", "prediction")
+_TOTALS = ("total", "sum", "mean", "average")
 _TICKS = {"yes": 1.0, "true": 1.0, "no": 0.0, "false": 0.0}
 
 
@@ -39,6 +40,7 @@ class Foreign:
     decisions: Floats
     probabilities: Floats | None
     seeds: NDArray[np.str_]
+    unlabelled: int  # rows of the split that were left out
 
     @property
     def runs(self) -> int:
@@ -49,6 +51,15 @@ class Foreign:
     def clips(self) -> int:
         """The rows of one seed."""
         return max(Counter(self.seeds).values())
+
+    def doubts(self) -> Iterator[str]:
+        """What may be meant, and may be a slip."""
+        if self.unlabelled:
+            yield f"Rows left out, since they have no label: {self.unlabelled:,}"
+        if not self.task.numeric:
+            occurs = (targets(self.task, self.labels) == 1).any(0)
+            if never := [name for name, it in zip(self.task.names, occurs, strict=True) if not it]:
+                yield f"Classes that are nobody's label: {some(never)}"
 
     def spread(self) -> dict[str, Spread]:
         """Each metric over the seeds."""
@@ -70,6 +81,8 @@ def read_predictions(
 ) -> Foreign:
     """Rows without a label are left out. A label without a prediction is an error."""
     columns, split = _one_split(_Columns(read_table(path, _KNOWN, encoding)), split)
+    if kind in ("regression", "sentiment"):
+        columns.refuse_totals()
     names, labels, decisions = _encode(columns, kind)
     unanswered = (np.isnan(decisions) & ~np.isnan(labels)).any(1)
     if unanswered.any():
@@ -81,7 +94,15 @@ def read_predictions(
         probabilities = columns.numbers("p", names, cells.number)[kept]
     seeds = columns.read("seed", cells.label_key) if "seed" in columns.header else [""] * len(kept)
     task = Task(kind, tuple(names))
-    return Foreign(task, split, labels[kept], decisions[kept], probabilities, np.array(seeds)[kept])
+    return Foreign(
+        task,
+        split,
+        labels[kept],
+        decisions[kept],
+        probabilities,
+        np.array(seeds)[kept],
+        int((~kept).sum()),
+    )
 
 
 class _Columns:
@@ -95,6 +116,11 @@ class _Columns:
 
     def fail(self, row: int, cause: str) -> NoReturn:
         raise TrimodalError(f"{self.table.path}, line {self.table.rows[row][0]}: {cause}")
+
+    def refuse_totals(self) -> None:
+        for _, written in self.table.rows[-1:]:
+            if (word := cells.fold(written[0]).rstrip(":")) in _TOTALS:
+                self.fail(-1, f"{word!r} looks like a summary, and not a clip. Delete the row.")
 
     def read(self, name: str, parse: Callable[[str], T]) -> list[T]:
         if self.header.count(name) != 1:
@@ -128,6 +154,9 @@ def _one_split(columns: _Columns, wanted: str | None) -> tuple[_Columns, str | N
     found = sorted(set(splits))
     if len(found) > 1 and "" in found:
         columns.fail(splits.index(""), "the split is empty. Fill it in, or delete the row.")
+    if len(found) > 1 and not wanted and (odd := set(found) - set(cells.SPLIT_NAMES)):
+        cause = f"the split {min(odd)!r} is not train, valid or test. Correct it, or give --split."
+        columns.fail(splits.index(min(odd)), cause)
     chosen = name(wanted) if wanted else found[0] if len(found) == 1 else "test"
     if found and chosen not in found:
         raise TrimodalError(

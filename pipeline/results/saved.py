@@ -92,6 +92,9 @@ class SavedModel:
         if missing := [name for name in self.features if name not in features]:
             raise TrimodalError(f"this model also reads {', '.join(missing)}")
         count = len(features[self.features[0]])
+        given = [*(features[name] for name in self.features), groups, positions, speakers, ids]
+        if len(counts := {len(each) for each in given if each is not None}) > 1:
+            raise TrimodalError(f"the arguments hold different numbers of clips: {sorted(counts)}")
         clips = Clips(
             ids or [str(number) for number in range(1, count + 1)],
             features,

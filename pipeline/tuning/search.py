@@ -6,7 +6,7 @@ import math
 import shutil
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, cast
 
 import optuna
 from filelock import FileLock, Timeout
@@ -101,7 +101,7 @@ class Search:
 
     def _open(self) -> optuna.Study:
         optuna.logging.set_verbosity(optuna.logging.WARNING)
-        journal = JournalFileBackend(str(self.folder / "trials.log"), _Locked())
+        journal = JournalFileBackend(str(self.folder / "trials.log"), cast("Any", _Locked()))
         search = optuna.create_study(
             storage=optuna.storages.JournalStorage(journal),
             study_name="search",

@@ -1,4 +1,5 @@
 import os
+import resource
 import subprocess
 import time
 from dataclasses import replace
@@ -123,3 +124,19 @@ def test_there_is_one_worker_per_card_or_per_run_of_threads(tmp_path, monkeypatc
     monkeypatch.setattr(pool, "devices", lambda _: ["cuda:0", "cuda:1", "cuda:2"])
     assert pool.places(runs, Runtime(workers=16)) == ["cuda:0", "cuda:1", "cuda:2"]
     assert pool.places(runs[:2], Runtime()) == ["cuda:0", "cuda:1"]
+
+
+@pytest.mark.parametrize("seconds", [0, 1000], ids=["checkpoint", "weights"])
+def test_a_disk_without_room_is_named_and_leaves_nothing(seconds, alone, tmp_path, monkeypatch):
+    monkeypatch.setattr(trainer, "CHECKPOINT_SECONDS", seconds)
+    run = runs_in(tmp_path)[0]
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (500, limits[1]))
+    try:
+        with pytest.raises(OSError, match="too large"):
+            Runner().attempt(run)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert {path.name for path in run.folder.iterdir()} <= {"lock"}
+    assert Runner().attempt(run)
+    assert weights([run]) == alone[:1]

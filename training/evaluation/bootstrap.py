@@ -7,7 +7,7 @@ goes into Student's t instead, with one degree of freedom less than there are un
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,7 +15,7 @@ from scipy.special import stdtr, stdtrit
 
 from trimodal.features.errors import TrimodalError
 from trimodal.training.evaluation.decisions import Floats
-from trimodal.training.evaluation.metrics import Tally, from_sums, tally
+from trimodal.training.evaluation.metrics import Tally, from_sums, is_share, tally
 from trimodal.training.evaluation.predictions import Predictions, on_shared_clips
 from trimodal.training.evaluation.settings import EvaluateSettings
 from trimodal.training.evaluation.spread import over_seeds
@@ -51,6 +51,11 @@ def intervals(rows: Predictions, settings: EvaluateSettings) -> Bootstrap:
         least = -1.0 if metric in ("corr", "ccc") else 0.0
         most = math.inf if metric == "mae" else 1.0
         estimates[metric] = _estimate(found.mean, resampled[metric], units, settings, least, most)
+        if is_share(metric) and found.mean in (0, 1) and units > 1:
+            # Every resample of a perfect score is perfect, so take the exact binomial bound.
+            bound = ((1 - settings.confidence) / 2) ** (1 / len(np.unique(rows.ids)))
+            low, high = (bound, 1.0) if found.mean else (0.0, 1 - bound)
+            estimates[metric] = replace(estimates[metric], low=low, high=high)
     return Bootstrap(estimates, unit, units)
 
 

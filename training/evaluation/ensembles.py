@@ -6,11 +6,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from trimodal.features.errors import TrimodalError
-from trimodal.training.evaluation.decisions import Floats, fit_thresholds, labelled, targets
-from trimodal.training.evaluation.metrics import merit
+from trimodal.training.evaluation.decisions import Floats, fit_thresholds, labelled
 from trimodal.training.evaluation.predictions import Answers, Predictions, on_shared_clips
+from trimodal.training.evaluation.ranking import loss, rank
 from trimodal.training.evaluation.settings import EnsembleSettings
-from trimodal.training.evaluation.spread import score_rows
 
 _VOTES_PER_MEMBER = 10
 
@@ -37,7 +36,10 @@ def ensemble(
         )
     folds, chosen = [], []
     for fold in np.unique(tables[0].folds).tolist():
-        picked = [_best_runs(table[table.folds == fold], settings.best) for table in tables]
+        picked = [
+            sorted(table[table.folds == fold].by_seed(), key=rank)[: settings.best]
+            for table in tables
+        ]
         means = [_average(runs, np.full(len(runs), 1 / len(runs))) for runs in picked]
         weights = np.full(len(means), 1 / len(means))
         if settings.weights == "validation":
@@ -51,31 +53,12 @@ def ensemble(
     return Predictions.join(folds), chosen
 
 
-def _best_runs(table: Predictions, count: int | None) -> list[Predictions]:
-    def rank(run: Predictions) -> tuple[float, float]:
-        valid, metric = run.scored("valid"), run.task.metrics[0]
-        return -merit(metric, score_rows(valid)[metric]), _loss(valid, valid.values)
-
-    return sorted(table.by_seed(), key=rank)[:count]
-
-
-def _loss(rows: Predictions, values: Floats) -> float:
-    """The absolute error, or the cross-entropy."""
-    wanted = targets(rows.task, rows.labels)
-    if rows.task.numeric:
-        return float(np.nanmean(np.abs(values - wanted)))
-    likelihood = wanted * np.log(values.clip(1e-7))
-    if rows.task.kind == "multilabel":
-        likelihood += (1 - wanted) * np.log((1 - values).clip(1e-7))
-    return -float(np.nanmean(likelihood))
-
-
 def _voted(members: Sequence[Predictions]) -> Floats:
     """Start with a vote each, and give every further one where it lowers the loss most."""
     votes = np.ones(len(members))
     total = np.sum([member.values for member in members], 0)
     for _ in range(_VOTES_PER_MEMBER * len(members)):
-        losses = [_loss(each, (total + each.values) / (votes.sum() + 1)) for each in members]
+        losses = [loss(each, (total + each.values) / (votes.sum() + 1)) for each in members]
         winner = int(np.argmin(losses))
         votes[winner] += 1
         total += members[winner].values

@@ -19,6 +19,11 @@ from trimodal.training.task import Task
 Tally = Mapping[str, NDArray[Any]]
 
 
+def is_share(metric: str) -> bool:
+    """Whether a metric lies between 0 and 1, and is printed in per cent."""
+    return metric not in ("mae", "corr", "ccc")
+
+
 def merit(metric: str, value: float) -> float:
     """A score turned so that higher is better, with an undefined one lowest."""
     if math.isnan(value):

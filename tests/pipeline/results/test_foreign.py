@@ -47,6 +47,12 @@ def test_listed_classes_equal_a_pair_of_columns_each(scores):
         ("label,prediction\n1,1\n2,\n", "regression", "line 3: there is a label, but no pred"),
         ("label,prediction\n1,inf\n", "sentiment", "line 2: prediction 'inf' is not a number"),
         ("label,prediction\n1,5,1\n", "regression", "line 2: it has more cells"),
+        (
+            "label,prediction,split\n1,1,test\n1,2,test.\n",
+            "regression",
+            "line 3: the split 'test.'",
+        ),
+        ("id,label,prediction\na,1,1\nTotal,1,1\n", "regression", "line 3: 'total' looks like"),
         ("label,prediction\n", "regression", "no row with a label"),
         ("label,prediction\n", "multiclass", "no row with a label"),
         ("label,prediction\nsad,0\nhappy,1\n", "multiclass", "not the same classes"),
@@ -60,3 +66,9 @@ def test_listed_classes_equal_a_pair_of_columns_each(scores):
 def test_what_is_wrong_or_ambiguous_is_named(text, kind, message, scores):
     with pytest.raises(TrimodalError, match=message):
         scores(text, kind)
+
+
+def test_left_out_rows_and_stray_classes_are_pointed_out(tmp_path):
+    (tmp_path / "table.csv").write_text("label,prediction\nsad,sadness\nsad,sad\n,sad\n")
+    doubts = read_predictions(tmp_path / "table.csv", "multiclass").doubts()
+    assert [doubt.split(": ")[1] for doubt in doubts] == ["1", "sadness"]

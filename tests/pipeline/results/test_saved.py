@@ -1,11 +1,12 @@
 import json
 import shutil
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 from tests.pipeline.results.toy_study import BOTH, QUICK, ToyStudy
-from tests.training.toy import FOLD, TASKS
+from tests.training.toy import FOLD, TASKS, rows
 from trimodal.features.errors import TrimodalError
 from trimodal.pipeline.results.saved import SavedModel
 
@@ -90,3 +91,14 @@ def test_features_of_another_shape_are_refused(copied, studies):
     features = studies["multiclass"].dataset.clips(FOLD.test).features
     with pytest.raises(TrimodalError, match="but the model reads"):
         SavedModel.load(copied, "cpu").predict(dict.fromkeys(features, features["words"]))
+    with pytest.raises(TrimodalError, match=r"different numbers of clips: \[1, 24\]"):
+        SavedModel.load(copied, "cpu").predict(features, groups=["one"])
+
+
+def test_a_model_of_the_first_format_still_predicts_the_same():
+    """Every later release must pass this. Never make the folder again."""
+    folder = Path(__file__).with_name("format-1")
+    case = json.loads((folder / "case.json").read_bytes())
+    features = {name: list(map(rows, clips)) for name, clips in case["features"].items()}
+    predicted = SavedModel.load(folder, "cpu").predict(features, case["groups"])
+    np.testing.assert_allclose(predicted.values, case["values"], atol=1e-5)

@@ -70,3 +70,8 @@ def test_entries_are_compared_on_the_clips_that_both_have():
     whole = off_by(np.arange(30.0))
     part = whole[whole.ids != DATASET.ids[FOLD.test[-1]]]
     assert compare(whole, part, MANY).estimates["mae"].value == 0
+
+
+def test_a_perfect_score_is_not_taken_for_certain():
+    found = intervals(off_by(np.zeros(30)), MANY).estimates["acc7"]
+    assert (found.low, found.high) == pytest.approx(stats.binomtest(24, 24).proportion_ci())

@@ -55,3 +55,11 @@ def test_an_ensemble_gets_thresholds_of_its_own():
     rows, _ = combine({"timid": timid})
     assert not timid.decisions.any()
     assert (rows.decisions == rows.labels).all()
+
+
+def test_the_loss_breaks_a_tie_between_runs():
+    dataset = toy_dataset("multiclass")
+    right = np.eye(3)[dataset.labels[:, 0].astype(int)]
+    unsure, sure = 0.3 + 0.1 * right, 0.1 + 0.7 * right
+    _, (chosen,) = combine({"model": predictions(dataset, unsure, sure)}, best=1)
+    assert chosen.seed == 1
