@@ -1,19 +1,43 @@
 """Cutting faces out of a clip's frames while they are decoded."""
 
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from trimodal.features.clip import Clip, Rows
 from trimodal.features.errors import TrimodalError, UnreadableError
+from trimodal.features.extractor import Extractor, Source
 from trimodal.features.extractors.faces import BOX, LANDMARKS
+from trimodal.features.settings import Settings, setting
 
-FACES = "The name of the `faces` feature to read."
 MOST = "Most faces per clip. A clip with more keeps this many, evenly spread."
 
 _MARGIN = 1.1  # a crop's side, in sides of the face's box
 _LONGEST_SIDE = 1920  # pixels; a face in 4K video is still larger than any crop
+
+
+@dataclass(frozen=True, kw_only=True)
+class OnFacesSettings(Settings):
+    """What an extractor that reads faces must be told."""
+
+    faces: str = setting("faces", "The name of the `faces` feature to read.", hashed=False)
+
+
+S = TypeVar("S", bound=OnFacesSettings)
+
+
+class OnFaces(Extractor[S, Rows]):
+    """An extractor that reads another feature's faces."""
+
+    @property
+    def reads(self) -> Source:
+        return "picture"
+
+    @property
+    def upstream(self) -> str | None:
+        return self.settings.faces
 
 
 def require_faces(upstream: Rows | None) -> Rows:

@@ -6,9 +6,8 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from trimodal.features.clip import Clip, Rows
-from trimodal.features.extractor import Extractor, Source
-from trimodal.features.extractors.crops import FACES, MOST, crop_faces
-from trimodal.features.settings import Settings, setting
+from trimodal.features.extractors.crops import MOST, OnFaces, OnFacesSettings, crop_faces
+from trimodal.features.settings import setting
 from trimodal.features.weights import FromMaker, Weights
 
 if TYPE_CHECKING:
@@ -23,29 +22,20 @@ _RELEASE = FromMaker(
 
 
 @dataclass(frozen=True, kw_only=True)
-class FabNetSettings(Settings):
+class FabNetSettings(OnFacesSettings):
     """FAb-Net's 256 values for each face."""
 
     model: str | None = setting(
         None, "A FAb-Net checkpoint. Default: its makers' `affectnet_4views.pth`.", hashed=False
     )
-    faces: str = setting("faces", FACES, hashed=False)
     most: int = setting(300, MOST, ge=1)
 
 
-class FabNet(Extractor[FabNetSettings, Rows]):
+class FabNet(OnFaces[FabNetSettings]):
     """A row per face."""
 
     settings_type = FabNetSettings
     chunk = 128
-
-    @property
-    def reads(self) -> Source:
-        return "picture"
-
-    @property
-    def upstream(self) -> str:
-        return self.settings.faces
 
     def weights(self) -> Mapping[str, Weights]:
         return {"model": Weights(self.settings.model) if self.settings.model else _RELEASE}

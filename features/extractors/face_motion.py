@@ -7,23 +7,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from trimodal.features.clip import Clip, Rows
-from trimodal.features.extractor import Extractor, Source
-from trimodal.features.extractors.crops import FACES, require_faces
+from trimodal.features.extractors.crops import OnFaces, OnFacesSettings, require_faces
 from trimodal.features.extractors.faces import BOX
-from trimodal.features.settings import Settings, setting
 
 _PLACE = ("x", "y", "scale")
 _SHAPE = ("roll", "yaw", "pitch", "eye_distance", "mouth_width", "mouth_drop", "mouth_tilt")
 
 
 @dataclass(frozen=True, kw_only=True)
-class FaceMotionSettings(Settings):
+class FaceMotionSettings(OnFacesSettings):
     """The head's place, pose and movement. These are rough measures, not action units."""
 
-    faces: str = setting("faces", FACES, hashed=False)
 
-
-class FaceMotion(Extractor[FaceMotionSettings, Rows]):
+class FaceMotion(OnFaces[FaceMotionSettings]):
     """A row per face: ten measures, then the change of each per second.
 
     The seven that need landmarks are 0 with a detector that has none.
@@ -31,14 +27,6 @@ class FaceMotion(Extractor[FaceMotionSettings, Rows]):
 
     settings_type = FaceMotionSettings
     chunk = 2048
-
-    @property
-    def reads(self) -> Source:
-        return "picture"
-
-    @property
-    def upstream(self) -> str:
-        return self.settings.faces
 
     def columns(self) -> Sequence[str]:
         return (*_PLACE, *_SHAPE, *(f"{name}_speed" for name in _PLACE + _SHAPE))

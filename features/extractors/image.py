@@ -6,8 +6,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal
 
 from trimodal.features.clip import Clip, Rows
-from trimodal.features.extractor import Extractor, Source
-from trimodal.features.extractors.crops import FACES, MOST, crop_faces
+from trimodal.features.extractors.crops import MOST, OnFaces, OnFacesSettings, crop_faces
 from trimodal.features.extractors.layers import (
     LAYERS,
     MODEL_FILES,
@@ -19,7 +18,7 @@ from trimodal.features.extractors.layers import (
     read_config,
     tuned,
 )
-from trimodal.features.settings import Precision, Settings, setting
+from trimodal.features.settings import Precision, setting
 from trimodal.features.weights import OnHub, Weights
 
 if TYPE_CHECKING:
@@ -28,11 +27,10 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True, kw_only=True)
-class ImageSettings(Settings):
+class ImageSettings(OnFacesSettings):
     """An image encoder's hidden states for each face."""
 
     model: str = setting("facebook/dinov2-small", "A hub name or a folder.", hashed=False)
-    faces: str = setting("faces", FACES, hashed=False)
     layers: tuple[int, ...] = setting((-1,), LAYERS, min_length=1)
     pool: Literal["mean", "cls", "none"] = setting(
         "mean", "The mean of a picture's patches, its class token, or all tokens for a tail."
@@ -45,19 +43,11 @@ class ImageSettings(Settings):
         check_layers(self.layers, pooled=False)
 
 
-class Image(Extractor[ImageSettings, Rows]):
+class Image(OnFaces[ImageSettings]):
     """A row per face."""
 
     settings_type = ImageSettings
     chunk = 64
-
-    @property
-    def reads(self) -> Source:
-        return "picture"
-
-    @property
-    def upstream(self) -> str:
-        return self.settings.faces
 
     def weights(self) -> Mapping[str, Weights]:
         files = (*MODEL_FILES, "preprocessor_config.json")

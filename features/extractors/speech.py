@@ -20,7 +20,6 @@ from trimodal.features.extractors.layers import (
     check_layers,
     depth_of,
     framing_of,
-    numbered,
     read_config,
     regular_spans,
     sample_windows,
@@ -155,11 +154,7 @@ class Speech(Extractor[SpeechSettings, NDArray[np.float32]]):
         from trimodal.features.extractors.networks.pretrained import load_model
         from trimodal.features.extractors.networks.sequences import SequenceNetwork
 
-        kept = numbered(self.settings.layers, depth_of(self._config))
-        model = load_model(self.fetch("model"))
-        return SequenceNetwork(
-            model, kept, self.settings.precision, self.device, self.runtime.batch_size
-        )
+        return SequenceNetwork(load_model(self.fetch("model")), self)
 
 
 def whisper_mels(samples: NDArray[np.float32], bands: int) -> NDArray[np.float32]:

@@ -16,7 +16,6 @@ from trimodal.features.extractors.layers import (
     PRECISION,
     RAW,
     check_layers,
-    numbered,
     stored,
     tuned,
 )
@@ -130,11 +129,7 @@ class SpeechBert(Extractor[SpeechBertSettings, NDArray[np.float32]]):
     def _network(self) -> "SequenceNetwork":
         from trimodal.features.extractors.networks.sequences import SequenceNetwork
 
-        model = self._load()
-        kept = numbered(self.settings.layers, model.config.num_hidden_layers)
-        return SequenceNetwork(
-            model, kept, self.settings.precision, self.device, self.runtime.batch_size
-        )
+        return SequenceNetwork(self._load(), self)
 
 
 def _spans(windows: Sequence[NDArray[np.int32]]) -> NDArray[np.float32]:

@@ -19,7 +19,6 @@ from trimodal.features.extractors.layers import (
     TOKENIZER_FILES,
     check_layers,
     depth_of,
-    numbered,
     read_config,
     stored,
     tuned,
@@ -139,8 +138,4 @@ class Text(Extractor[TextSettings, Tokens]):
         from trimodal.features.extractors.networks.pretrained import load_model
         from trimodal.features.extractors.networks.sequences import SequenceNetwork
 
-        kept = numbered(self.settings.layers, depth_of(self._config))
-        model = load_model(self.fetch("model"))
-        return SequenceNetwork(
-            model, kept, self.settings.precision, self.device, self.runtime.batch_size
-        )
+        return SequenceNetwork(load_model(self.fetch("model")), self)

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Literal
 import numpy as np
 
 from trimodal.features.clip import Clip, Rows
-from trimodal.features.extractor import Extractor, Source
-from trimodal.features.extractors.crops import FACES, MOST, crop_faces
+from trimodal.features.extractor import Source
+from trimodal.features.extractors.crops import MOST, OnFaces, OnFacesSettings, crop_faces
 from trimodal.features.extractors.layers import (
     PRECISION,
     RAW,
@@ -21,7 +21,7 @@ from trimodal.features.extractors.layers import (
 )
 from trimodal.features.extractors.mel import log_mel
 from trimodal.features.media import RATE
-from trimodal.features.settings import Precision, Settings, setting
+from trimodal.features.settings import Precision, setting
 from trimodal.features.weights import OnHub, Weights
 
 if TYPE_CHECKING:
@@ -35,11 +35,10 @@ _QUIETEST, _LOUDEST = -8.0, 2.0  # log10 of the power that becomes black, and wh
 
 
 @dataclass(frozen=True, kw_only=True)
-class VggSettings(Settings):
+class VggSettings(OnFacesSettings):
     """VGG16's view of each face, or of each 0.4 s of sound."""
 
     input: Literal["faces", "spectrogram"] = setting("faces", "What the network looks at.")
-    faces: str = setting("faces", FACES, hashed=False)
     model: str = setting(
         "timm/vgg16.tv_in1k", "A hub name or a folder, with keys `features.N`.", hashed=False
     )
@@ -66,7 +65,7 @@ class VggSettings(Settings):
             raise ValueError("blocks differ in shape: only 4 and 5, pooled, can be kept together")
 
 
-class Vgg(Extractor[VggSettings, Rows]):
+class Vgg(OnFaces[VggSettings]):
     """A row per face or patch."""
 
     settings_type = VggSettings

@@ -8,10 +8,10 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from trimodal.features.extractors.layers import windows
+from trimodal.features.extractor import AnyExtractor
+from trimodal.features.extractors.layers import depth_of, numbered, windows
 from trimodal.features.extractors.networks.batches import DTYPES, Batches, to_device, to_numpy
 from trimodal.features.extractors.networks.encoders import Encoder, encoder_of
-from trimodal.features.settings import Precision
 from trimodal.features.tail import Tail
 
 _ROWS = 2048  # in a batch on the CPU
@@ -20,12 +20,14 @@ _ROWS = 2048  # in a batch on the CPU
 class SequenceNetwork:
     """Turns the windows of clips into the chosen hidden states."""
 
-    def __init__(
-        self, model: Any, layers: Sequence[int], precision: Precision, device: str, most: int | None
-    ) -> None:
+    def __init__(self, model: Any, extractor: AnyExtractor) -> None:
+        """The extractor's settings give `layers` and `precision`, and its runtime the rest."""
+        layers, precision = extractor.settings.layers, extractor.settings.precision
+        device = extractor.device
+        layers = numbered(layers, depth_of(model.config.to_dict()))
         self.encoder = encoder_of(model, max(layers)).to(device, DTYPES[precision]).eval()
         self.layers, self.device = layers, device
-        self.batches = Batches(device, _ROWS, most)
+        self.batches = Batches(device, _ROWS, extractor.runtime.batch_size)
 
     def __call__(
         self, clips: Sequence[Sequence[NDArray[Any]]], every: int | None = 1, hop: int = 1

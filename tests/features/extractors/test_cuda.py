@@ -53,7 +53,7 @@ def test_wav2vec2(tmp_path):
 def test_pictures(tmp_path):
     with model_for("vgg") as model:
         agree("vgg", vgg.clips(1), model=model)
-    random_model(tmp_path, "dinov2")
+    random_model(tmp_path, "vit")
     agree("image", vgg.clips(1), model=str(tmp_path))
 
 
