@@ -54,7 +54,7 @@ class Step:
 def seconds(layers: int, device: str) -> Case:
     """Time both sides, after checking that they agree."""
     ours, dense = Step(False, layers, device), Step(True, layers, device)
-    torch.testing.assert_close(ours(), dense(), atol=1e-4, rtol=1e-3)
+    torch.testing.assert_close(ours(), dense(), atol=1e-5, rtol=1e-4)
     return race(f"layers-{layers}", ours, dense)
 
 

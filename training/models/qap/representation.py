@@ -9,6 +9,10 @@ from trimodal.training.models.sequences import at_least_one_row, pool_onto, shor
 from trimodal.training.models.transformer import Encoder, with_positions
 from trimodal.training.padded import Padded
 
+# A density matrix cannot tell a ket from its negative. So all kets start near one common ket, where
+# a measurement is almost linear in the features. From a random start, a small corpus is memorised.
+SMALL_START = 0.1
+
 
 class Phase(nn.Module):
     """Hand-crafted features through a Transformer encoder, then onto the amplitude's rows."""
@@ -20,6 +24,7 @@ class Phase(nn.Module):
         self.encoder = Encoder(
             settings.width, settings.heads, settings.phase_layers, settings.dropout
         )
+        nn.init.constant_(self.encoder.norm.weight, SMALL_START)
 
     def forward(self, rows: Padded, spans: Tensor) -> Tensor:
         rows = shorten(rows, self.max_length)
@@ -36,6 +41,8 @@ class Representation(nn.Module):
         self.max_length = settings.max_length
         self.dropout = nn.Dropout(settings.dropout)
         self.amplitude = nn.Linear(amplitude, settings.width)
+        nn.init.ones_(self.amplitude.bias)
+        self.amplitude.weight.detach().mul_(SMALL_START)
         self.phase = None if phase is None else Phase(settings, phase)
         # A linear layer on two joined vectors is the sum of one on each.
         concat = phase is not None and settings.combine == "concat"
