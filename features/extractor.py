@@ -58,6 +58,10 @@ class Extractor(ABC, Generic[S, P]):
         """The files that the values depend on, by role."""
         return {}
 
+    def check(self) -> None:
+        """Raise `TrimodalError` if the settings do not suit the weights. It loads no model."""
+        return
+
     def libraries(self) -> Sequence[str]:
         """Packages whose version defines the values, so that an upgrade recomputes them."""
         return ()

@@ -14,6 +14,7 @@ from trimodal.training.models import MODELS
 
 _TRAINING = Path(training.__file__).parent
 _PIPELINE = Path(pipeline.__file__).parent
+_USED_IN_TRAINING = ("decisions", "metrics", "predictions")
 
 
 def training_code(model: str) -> str:
@@ -21,7 +22,8 @@ def training_code(model: str) -> str:
     sources = {name: _source(target) for name, target in MODELS.targets().items()}
     others = set(_files(*sources.values(), _TRAINING / "evaluation"))
     shared = [path for path in _files(_TRAINING) if path not in others]
-    return _digest([*shared, _TRAINING / "evaluation" / "metrics.py", *_files(sources[model])])
+    used = [_TRAINING / "evaluation" / f"{name}.py" for name in _USED_IN_TRAINING]
+    return _digest([*shared, *used, *_files(sources[model])])
 
 
 def results_code() -> str:

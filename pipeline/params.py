@@ -16,7 +16,7 @@ from trimodal.features.registry import Registry
 from trimodal.features.settings import Runtime
 from trimodal.pipeline.corpora.settings import CorpusSettings, SplitSettings, TaskSettings
 from trimodal.pipeline.validation import ParamsError, not_among, validate
-from trimodal.training.checks import check_model
+from trimodal.training.checks import check_model, check_paper
 from trimodal.training.evaluation.settings import EnsembleSettings, EvaluateSettings
 from trimodal.training.models import MODELS
 from trimodal.training.settings import ModelSettings
@@ -71,7 +71,12 @@ class Params:
         return {name: self._model(name, block) for name, block in self._named("models").items()}
 
     def check_models(self, task: Task) -> None:
-        """Check the models, and that each suits the task."""
+        """Check the models, and that they and the ensembles suit the task."""
+        for name, ensemble in self.ensembles.items():
+            try:
+                check_paper(ensemble.paper, task)
+            except ValueError as error:
+                raise ParamsError(f"ensembles.{name}.{error}") from None
         for name, spec in self.models.items():
             try:
                 check_model(spec.settings, task)

@@ -36,7 +36,7 @@ def prepare(name: str, clips: Clips, settings: AdapterSettings) -> Sequence[Rows
     if settings.center == "speaker":
         rows = _by_speaker(rows, clips)
     if settings.has_context:
-        rows = _with_context(rows, clips, settings.context, settings.lookahead)
+        rows = _with_context(rows, clips, settings)
     return rows
 
 
@@ -96,17 +96,20 @@ def _by_speaker(source: Sequence[Rows], clips: Clips) -> Sequence[Rows]:
     return _changed(source, standardise)
 
 
-def _with_context(source: Sequence[Rows], clips: Clips, before: int, after: int) -> Sequence[Rows]:
+def _with_context(
+    source: Sequence[Rows], clips: Clips, settings: AdapterSettings
+) -> Sequence[Rows]:
+    """Context gets no columns of its own: a model would learn from them to know each video."""
     means = {index: _mean(rows.values) for index, rows in enumerate(source) if len(rows)}
-    near = dict(neighbours(clips, before, after))
+    near = dict(neighbours(clips, settings.context, settings.lookahead))
 
-    def join(index: int, values: Values) -> Values:
+    def blend(index: int, values: Values) -> Values:
         # A clip without neighbours is its own context, which is a likelier value than zero.
         others = [means[other] for other in near.get(index, ()) if other in means]
         context = np.mean(others or [means[index]], axis=0)
-        return np.concatenate([values, np.broadcast_to(context, values.shape)], axis=-1)
+        return np.asarray(values + settings.context_share * (context - means[index]), np.float32)
 
-    return _changed(source, join)
+    return _changed(source, blend)
 
 
 def neighbours(clips: Clips, before: int, after: int) -> Iterator[tuple[int, list[int]]]:

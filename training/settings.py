@@ -34,10 +34,13 @@ class AdapterSettings(Settings):
     )
     context: int = setting(
         0,
-        "Join to each row the mean of up to this many earlier clips of the same group and split.",
+        "Move the rows towards the mean of this many earlier clips of the same group and split.",
         ge=0,
     )
     lookahead: int = setting(0, "Later clips that count as context too.", ge=0)
+    context_share: float = setting(
+        0.2, "How far they move: the context's share of the mean.", gt=0, lt=1
+    )
     dropout: float = setting(0.0, "Dropout on the adapted rows.", ge=0, lt=1)
 
     def __post_init__(self) -> None:

@@ -53,6 +53,9 @@ class Image(OnFaces[ImageSettings]):
         files = (*MODEL_FILES, "preprocessor_config.json")
         return {"model": OnHub(self.settings.model, files=files)}
 
+    def check(self) -> None:
+        numbered(self.settings.layers, depth_of(self._config))
+
     def prepare(self, clip: Clip, upstream: Rows | None) -> Rows:
         return crop_faces(clip, upstream, self.settings.size, self.settings.most)
 

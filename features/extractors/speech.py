@@ -20,6 +20,7 @@ from trimodal.features.extractors.layers import (
     check_layers,
     depth_of,
     framing_of,
+    numbered,
     read_config,
     regular_spans,
     sample_windows,
@@ -81,6 +82,9 @@ class Speech(Extractor[SpeechSettings, NDArray[np.float32]]):
     def weights(self) -> Mapping[str, Weights]:
         files = (*MODEL_FILES, "preprocessor_config.json")
         return {"model": OnHub(self.settings.model, files=files)}
+
+    def check(self) -> None:
+        numbered(self.settings.layers, depth_of(self._config))
 
     def prepare(self, clip: Clip, upstream: Rows | None) -> NDArray[np.float32]:
         """Give samples, or for Whisper (frames, 2, bands) of log-mel values."""

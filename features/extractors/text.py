@@ -74,6 +74,9 @@ class Text(Extractor[TextSettings, Tokens]):
     def weights(self) -> Mapping[str, Weights]:
         return {"model": OnHub(self.settings.model, files=MODEL_FILES + TOKENIZER_FILES)}
 
+    def check(self) -> None:
+        numbered(self.settings.layers, depth_of(self._config))
+
     def prepare(self, clip: Clip, upstream: Rows | None) -> Tokens:
         text, case = text_of_clip(clip), self.settings.case
         if case == "lower" or (case == "auto" and text.isupper()):

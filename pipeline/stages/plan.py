@@ -26,6 +26,7 @@ from trimodal.pipeline.plan import Plan, clips_in_folds, read_features
 from trimodal.pipeline.study import Study
 from trimodal.pipeline.survey import Survey
 from trimodal.pipeline.terminal import progress, say
+from trimodal.pipeline.validation import ParamsError
 from trimodal.training.dataset import Fold
 from trimodal.training.task import Task
 
@@ -74,10 +75,20 @@ def make_plan(study: Study) -> Plan:
     with suppress(FileNotFoundError):
         recorded = read_features(study.plan_folder)[0]
     recipes = make_recipes(params.features, recorded)
-    for name, spec in params.features.items():
-        if not all(weights.on_disk() for weights in spec.build().weights().values()):
-            say(f"{name}: its weights are not on this machine, so their recorded digest is used.")
+    for name, recipe in recipes.items():
+        _check_feature(name, recipe)
     return Plan(corpus, split, manifest, digests, task, labels, folds, recipes, readers)
+
+
+def _check_feature(name: str, recipe: Recipe) -> None:
+    extractor = recipe.build()
+    if not all(weights.on_disk() for weights in extractor.weights().values()):
+        say(f"{name}: its weights are not on this machine, so their recorded digest is used.")
+        return
+    try:
+        extractor.check()
+    except TrimodalError as error:
+        raise ParamsError(f"features.{name}: {error}") from None
 
 
 def _last_plan(study: Study) -> Plan | None:
@@ -122,7 +133,9 @@ def _check_models(study: Study, task: Task) -> Mapping[str, Sequence[str]]:
     """The features of each model. Checking needs torch, so it is not repeated without cause."""
     params, record = study.params, study.work / "checked.json"
     code = [training_code(kind) for kind in sorted(set(params.model_kinds.values()))]
-    stamp = digest_of(repr([params.raw.get("models"), params.features, task, code]))
+    stamp = digest_of(
+        repr([params.raw.get("models"), params.ensembles, params.features, task, code])
+    )
     with suppress(FileNotFoundError, KeyError):
         return dict(json.loads(record.read_bytes())[stamp])
     params.check_models(task)

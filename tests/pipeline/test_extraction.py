@@ -170,6 +170,13 @@ def test_help_and_an_idle_plan_load_neither_torch_nor_prefect(lab):
         assert not loaded & {"torch", "prefect", "transformers", "pandas", "sklearn"}
 
 
+def test_a_layer_that_the_encoder_lacks_fails_in_the_plan(lab):
+    lab.corpus(range(10))
+    study = lab.study(features={"albert": {"extractor": "text", "layers": [13]}})
+    said = lab.run("trimodal", "stage", "plan", cwd=study, status=1).stderr
+    assert "features.albert: there is no layer 13; allowed: 0 to 12" in said
+
+
 def test_a_plan_holds_no_absolute_path(lab):
     lab.corpus(range(10))
     plan(lab, study := lab.study())

@@ -107,11 +107,11 @@ def test_context_follows_positions_within_a_group():
     )
 
     def context(**settings):
-        prepared = prepare("x", clips, AdapterSettings(**settings))
-        return [each.values[0, 1] if len(each) else None for each in prepared]
+        prepared = prepare("x", clips, AdapterSettings(context_share=0.5, **settings))
+        return [each.values[0, 0] if len(each) else None for each in prepared]
 
-    assert context(context=2) == [15, 10, 7, 30, None, 10, 5]
-    assert context(context=1, lookahead=1) == [20, 20, 7, 40, None, 20, 5]
+    assert context(context=2) == [22.5, 10, 7, 35, None, 15, 5]
+    assert context(context=1, lookahead=1) == [25, 15, 7, 40, None, 20, 5]
 
 
 def test_context_never_crosses_a_split():
