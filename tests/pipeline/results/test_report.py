@@ -8,6 +8,7 @@ from dataclasses import replace
 
 import pytest
 
+from tests.browser import browser_tab
 from tests.pipeline.results.toy_study import BOTH, MODELS, QUICK, ToyStudy
 from tests.training.toy import FOLD, toy_dataset, with_rows
 from trimodal.features.clip import Rows
@@ -90,23 +91,17 @@ def test_the_table_fits_a_narrow_terminal(studies, monkeypatch, capsys):
 
 
 def test_a_browser_shows_its_tables_and_plots_offline(study):
-    playwright = pytest.importorskip("playwright.sync_api")
-    if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
-        pytest.skip("needs chromium on PATH")
     address = (study.root / "results" / "report.html").as_uri()
-    with playwright.sync_playwright() as driver:
-        browser = driver.chromium.launch(executable_path=chromium, args=["--disable-gpu"])
-        tab = browser.new_page(offline=True, viewport={"width": 1100, "height": 800})
+    with browser_tab(offline=True, viewport={"width": 1100, "height": 800}) as tab:
         fetched, complaints = [], []
         tab.on("request", lambda request: fetched.append(request.url))
         tab.on("console", lambda message: complaints.append(message.text))
         tab.goto(address)
         tab.get_by_role("link", name="Worst errors").click()
-        playwright.expect(tab.get_by_text(f"{MARKUP} said clip100")).to_be_visible()
+        tab.get_by_text(f"{MARKUP} said clip100").wait_for()
         best = tab.locator("#leaderboard tbody td").first.inner_text()
         widths = tab.evaluate("[...document.images].map(image => image.naturalWidth)")
         spills = tab.evaluate("document.documentElement.scrollWidth > innerWidth")
-        browser.close()
     assert best == study.json("summary.json")["best"]
     assert len(widths) == 5
     assert min(widths) > 200
