@@ -99,7 +99,7 @@ def _by_speaker(source: Sequence[Rows], clips: Clips) -> Sequence[Rows]:
 def _with_context(
     source: Sequence[Rows], clips: Clips, settings: AdapterSettings
 ) -> Sequence[Rows]:
-    """Context gets no columns of its own: a model would learn from them to know each video."""
+    """Context gets no columns of its own: from those a model learns to know each video."""
     means = {index: _mean(rows.values) for index, rows in enumerate(source) if len(rows)}
     near = dict(neighbours(clips, settings.context, settings.lookahead))
 

@@ -19,6 +19,7 @@ from trimodal.features.extractors.layers import (
     TOKENIZER_FILES,
     check_layers,
     depth_of,
+    numbered,
     read_config,
     stored,
     tuned,
