@@ -49,8 +49,8 @@ def init(
     params = settle(Request(folder, preset, corpus, layout, task, options or (), changes or ()))
     scaffold.create(folder, presets.render(preset, params), demo=corpus is None)
     say(f"Made the study {folder}; its settings are in {folder / 'params.yaml'}.")
-    if more := [name for name in presets.options(preset) if name not in (options or ())]:
-        say(f"The preset can be changed with --with: {', '.join(more)}.")
+    if offered := presets.options(preset):
+        say(f"The options of this preset, for --with: {', '.join(offered)}.")
     say("Next:")
     if not shutil.which("trimodal"):
         say(f"  source {shlex.quote(str(Path(sys.prefix, 'bin', 'activate')))}")

@@ -1,12 +1,40 @@
 # For transcripts alone.
-# docs/settings.md explains every key.
+# docs/presets.md says what each entry is for, and docs/settings.md explains every key.
+x-train: &train {lr: 3.0e-4, epochs: 12, patience: 5, schedule: cosine}
+x-probe: &probe {model: probe, inputs: &text {text: roberta}, train: {<<: *train, weight_decay: 10}}
+x-gated: &gated {model: gated, inputs: *text, input_dropout: 0.5, train: *train}
+
 features:
   roberta: {extractor: text, model: FacebookAI/roberta-large-mnli, layers: [13, 16, 18, 21], pool: mean}
 models:
-  probe: {model: probe, inputs: &inputs {text: roberta}}
-  gated: {model: gated, inputs: *inputs}
-  mult: {model: mult, inputs: *inputs}
+  probe: *probe
+  gated: *gated
+ensembles:
+  ensemble: {members: [gated]}
+
 options:
-  multilingual:
+  context:  # chosen by `init` where clips share a group
+    models:
+      context: {<<: *gated, adapters: {roberta: {context: 5, lookahead: 5}}}
+    ensembles:
+      context-ensemble: {members: [context]}
+  multilingual:  # chosen by `init` where corpus.language is not English
     features:
       roberta: {model: FacebookAI/xlm-roberta-base, layers: [6, 8, 10, 12]}
+  layers:  # a linear probe on each stored layer
+    models:
+      probe-13: {<<: *probe, adapters: {roberta: {layer: 0}}}
+      probe-16: {<<: *probe, adapters: {roberta: {layer: 1}}}
+      probe-18: {<<: *probe, adapters: {roberta: {layer: 2}}}
+      probe-21: {<<: *probe, adapters: {roberta: {layer: 3}}}
+  tail:  # fine-tunes four of the encoder's layers, which wants a GPU
+    features:
+      tokens: {extractor: text, model: FacebookAI/roberta-large-mnli, layers: [15]}
+    models:
+      tuned:
+        model: probe
+        inputs: {text: tokens}
+        adapters: {tokens: {tail: 4, tail_lr: 3.0e-5, pool: mean}}
+        train: {lr: 1.0e-3, epochs: 4, warmup: 0.5, schedule: cosine}
+    ensembles:
+      tuned-ensemble: {members: [tuned, gated]}

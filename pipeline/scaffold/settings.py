@@ -22,7 +22,6 @@ from trimodal.training.task import TaskKind
 
 _PATHS = ("path", "recordings", "lists", "file")
 _CORPUS = "{corpus}"  # in a preset, stands for the corpus's path
-_MULTILINGUAL = "multilingual"
 
 
 @dataclass(frozen=True)
@@ -42,12 +41,8 @@ def settle(request: Request) -> Params:
     """Read the corpus and check everything, so that a study that is made can be planned."""
     raw = _settings(request, request.options)
     corpus = validate(CorpusSettings, raw["corpus"], "corpus")
-    if not corpus.language.lower().startswith("en") and _MULTILINGUAL in presets.options(
-        request.preset
-    ):
-        say(f"The language is {corpus.language}, so the text encoder is a multilingual one.")
-        raw = _settings(request, [_MULTILINGUAL, *request.options])
     manifest = read_corpus(corpus)
+    raw = _settings(request, [*_suited(request.preset, corpus, manifest), *request.options])
     if not raw.setdefault("task", {}).get("kind"):
         raw["task"]["kind"] = _guess_task(manifest)
     params = Params(raw)
@@ -90,6 +85,18 @@ def _values(raw: dict[str, Any]) -> Iterator[tuple[dict[str, Any], str]]:
     for block in (raw["corpus"], raw.get("split"), *(raw.get("features") or {}).values()):
         if isinstance(block, dict):
             yield from ((block, key) for key, value in block.items() if isinstance(value, str))
+
+
+def _suited(preset: str, corpus: CorpusSettings, manifest: Manifest) -> Iterator[str]:
+    """The options of a preset that a corpus calls for."""
+    offered = presets.options(preset)
+    if "multilingual" in offered and not corpus.language.lower().startswith("en"):
+        say(f"The language is {corpus.language}, so the text encoder is a multilingual one.")
+        yield "multilingual"
+    groups = [entry.group for entry in manifest.entries if entry.group]
+    if "context" in offered and len(set(groups)) < len(groups):
+        say("Clips share recordings, so the model `context` also reads each clip's neighbours.")
+        yield "context"
 
 
 def _guess_task(manifest: Manifest) -> TaskKind:

@@ -52,6 +52,13 @@ def test_another_language_gets_a_multilingual_encoder_and_tells_whisper():
     assert all("xlm" in model for model in models)
 
 
+def test_clips_that_share_recordings_get_a_model_with_context():
+    for group, wanted in {"": False, "one call": True}.items():
+        manifest(group=group)
+        params = init("--preset", "text", "--corpus", "clips.csv", folder=f"study {wanted}")
+        assert any(spec.settings.has_context for spec in params.models.values()) == wanted
+
+
 @pytest.mark.parametrize(
     ("labels", "words", "message"),
     [
