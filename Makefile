@@ -16,7 +16,7 @@ demo: install
 	@echo "  trimodal init my-study --preset all --corpus my-clips.csv"
 
 test: lint
-	$(BIN)/pytest
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadgroup
 
 lint: install-dev
 	$(BIN)/ruff check .

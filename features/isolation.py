@@ -2,6 +2,7 @@
 
 import contextlib
 import ctypes
+import gc
 import os
 import pickle
 import signal
@@ -54,8 +55,9 @@ def python_command(function: Callable[..., object], *numbers: int) -> list[str]:
     Unlike `multiprocessing`, it does not run the user's script again.
     """
     name = function.__name__
-    code = f"import sys; sys.path[:] = sys.argv[1:]; from {function.__module__} import {name}"
-    return [sys.executable, "-c", f"{code}; {name}(*{numbers})", *sys.path]
+    setup = f"import gc, sys; gc.set_threshold{gc.get_threshold()}; sys.path[:] = sys.argv[1:]"
+    call = f"from {function.__module__} import {name}; {name}(*{numbers})"
+    return [sys.executable, "-c", f"{setup}; {call}", *sys.path]
 
 
 class Workers:

@@ -1,6 +1,8 @@
 """The `trimodal` command."""
 
+import atexit
 import errno
+import gc
 import sys
 from pkgutil import resolve_name
 from typing import Annotated
@@ -57,6 +59,10 @@ def build(first_word: str | None = None) -> typer.Typer:
 
 def main() -> None:
     """Run a command. A mistake of the user's, or a fault of the disk, gets one message."""
+    # Importing torch or Prefect makes a million lasting objects. Searching them for cycles, again
+    # and again and once more on exit, would add a third to each start.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     try:
         build(sys.argv[1] if len(sys.argv) > 1 else None)(prog_name="trimodal")
     except TrimodalError as error:

@@ -73,8 +73,12 @@ def _state(message: str, *, failed: bool) -> State[Any]:
 @contextmanager
 def _progress(feature: str, total: int) -> Iterator[Callable[[int], None]]:
     """Report progress to the terminal and to the UI at once."""
-    artifact = cast("UUID", create_progress_artifact(0.0, description=f"{feature}: {total} clips"))
     done, updated = 0, time.monotonic()
+
+    def words() -> str:  # the UI's list of artifacts shows their descriptions alone
+        return f"{feature}: {done} of {total} clips"
+
+    artifact = cast("UUID", create_progress_artifact(0.0, description=words()))
     with progress(feature, total) as show:
 
         def advance(amount: int) -> None:
@@ -83,17 +87,17 @@ def _progress(feature: str, total: int) -> Iterator[Callable[[int], None]]:
             done += amount
             if time.monotonic() - updated > _UPDATE_EVERY:
                 updated = time.monotonic()
-                update_progress_artifact(artifact, round(100 * done / max(total, 1), 1))
+                update_progress_artifact(artifact, round(100 * done / max(total, 1)), words())
 
         yield advance
-    update_progress_artifact(artifact, 100.0)
+    update_progress_artifact(artifact, 100.0, words())
 
 
 def _publish(feature: str, tally: Tally) -> None:
     get_run_logger().info("%s: %s", feature, tally)
     counts = {"reused": tally.reused, "computed": tally.computed}
     counts |= {"empty": len(tally.empty), "failed": len(tally.failed)}
-    create_table_artifact([counts], description=f"{feature}: clips")
+    create_table_artifact([counts], description=f"{feature}: {tally}")
     problems = [
         {"clip": clip, "outcome": outcome, "why": why}
         for outcome, reasons in (("failed", tally.failed), ("empty", tally.empty))

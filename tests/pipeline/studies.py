@@ -25,7 +25,7 @@ TOY_PARAMS = {
     "corpus": {"path": "../corpus/manifest.csv", "unreadable": "fail"},
     "task": {"kind": "multiclass"},
     "features": {
-        "letters": {"extractor": "letters"},
+        "letters": {"extractor": "letters", "width": 4},
         "octets": {"extractor": "octets", "width": 4},
         "doubled": {"extractor": "doubled"},
     },
@@ -39,7 +39,8 @@ def variables(**more):
     """The environment of a user who has activated ours and installed the toy extractors."""
     search = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
     ours = {"PATH": search, "PYTHONPATH": str(TOYS), "DVC_NO_ANALYTICS": "1"}
-    inherited = {k: v for k, v in os.environ.items() if not k.startswith("PREFECT_")}
+    unwanted = ("PREFECT_", "PYTHONDONTWRITEBYTECODE")
+    inherited = {k: v for k, v in os.environ.items() if not k.startswith(unwanted)}
     return inherited | ours | {name: str(value) for name, value in more.items()}
 
 

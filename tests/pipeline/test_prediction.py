@@ -71,7 +71,7 @@ def test_a_copied_ensemble_predicts_with_an_empty_store_and_passes_over_a_bad_fi
 
 def test_a_clip_without_text_is_transcribed(study, shared):
     with trimodal.Predictor(study / "results" / "mult-to-text") as predictor:
-        [found] = predictor.predict(shared / "corpora" / "samples" / "1001_DFA_HAP_XX.flv")
+        [found] = predictor.predict(shared / "corpora" / "samples" / "1001_DFA_ANG_XX.flv")
     assert "forget a jacket" in found.text
     assert "text" in found.found
 
