@@ -28,7 +28,7 @@ def digest_of(value: object) -> str:
 def read_digest(path: Path) -> str:
     """Hash every byte of a file, trusting nothing that was remembered."""
     with path.open("rb") as file:
-        return hashlib.file_digest(file, xxhash.xxh3_128).hexdigest()  # type: ignore[arg-type]
+        return hashlib.file_digest(file, xxhash.xxh3_128).hexdigest()
 
 
 def file_digests(

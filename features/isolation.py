@@ -107,6 +107,7 @@ class Workers:
 
     def _call(self, function: bytes, item: object) -> object:
         # A child may die of an earlier clip or of the system's memory, so a crash must repeat.
+        ending = ""
         for _ in range(2):
             child = self._children.get(threading.get_ident())
             if child is None or child.process.poll() is not None:
@@ -122,11 +123,12 @@ class Workers:
                 )
             except (EOFError, OSError):
                 child.kill()
+                ending = child.ending()
                 continue
             if isinstance(answer, TrimodalError) and not isinstance(answer, UnreadableError):
                 raise answer
             return answer
-        return UnreadableError(f"reading it crashed the process ({child.ending()})")
+        return UnreadableError(f"reading it crashed the process ({ending})")
 
 
 def attempt(function: Callable[[A], R], item: A) -> R | UnreadableError:

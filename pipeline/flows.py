@@ -16,10 +16,11 @@ from prefect.artifacts import (
     update_progress_artifact,
 )
 from prefect.cache_policies import NO_CACHE
+from prefect.client.schemas.objects import State
 from prefect.events.worker import EventsWorker
 from prefect.exceptions import FailedRun
 from prefect.logging.handlers import APILogWorker
-from prefect.states import Completed, Failed, State
+from prefect.states import Completed, Failed
 
 from trimodal.pipeline.abandoned import close_abandoned_runs, process_tag
 from trimodal.pipeline.chunks import Outcome

@@ -108,7 +108,7 @@ class Predictor:
     def _describe(self, done: Extracted, at: int) -> Prediction:
         clip = done.clips[at]
         file = clip.media or clip.audio
-        name = clip.id if file and Path(clip.id).absolute() == file else file and str(file)
+        name = None if file is None else clip.id if Path(clip.id).absolute() == file else str(file)
         about = Prediction(clip.id, name, clip.start, clip.end, clip.text)
         if at in done.failed:
             return replace(about, error=done.failed[at])

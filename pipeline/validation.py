@@ -3,7 +3,7 @@
 import difflib
 import json
 import typing
-from collections.abc import Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import fields, is_dataclass
 from functools import cache
 from typing import Any, TypeVar, cast
@@ -29,7 +29,7 @@ def validate(kind: type[T], block: object, path: str) -> T:
     # Strict on JSON, so that `true` is no number and "3" no count, while a list is still a tuple.
     text = json.dumps({} if block is None else block, default=str)
     try:
-        return cast("T", _adapter(kind).validate_json(text, strict=True))
+        return cast("T", _adapter(cast("Hashable", kind)).validate_json(text, strict=True))
     except ValidationError as error:
         problems = [_explain(kind, path, problem) for problem in error.errors()]
         raise ParamsError(*dict.fromkeys(problems)) from None

@@ -41,7 +41,7 @@ def _private_folders(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def shared():
-    """The folder of real corpora and model files beside the checkout, whose licences keep it out."""
+    """The real corpora and model files beside the checkout, whose licences keep them out."""
     if not SHARED.is_dir():
         pytest.skip("needs the real corpora and model files in ../shared")
     return SHARED

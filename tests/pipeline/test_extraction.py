@@ -7,6 +7,7 @@ import socket
 import sys
 import tempfile
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -14,6 +15,8 @@ import pytest
 from tests.pipeline.studies import QUICK, TOYS, change, features_of, read_rows, write_rows
 from trimodal.features.clip import Rows
 from trimodal.features.store.folder import ShardFolder
+from trimodal.pipeline.stages import plan as plan_stage
+from trimodal.pipeline.study import Study
 
 
 def test_a_crash_a_hang_and_a_missing_file_each_cost_their_own_clip(lab):
@@ -182,3 +185,17 @@ def test_a_plan_holds_no_absolute_path(lab):
     plan(lab, study := lab.study())
     for file in (study / "data" / "plan").glob("*.json"):
         assert str(lab.root) not in json.dumps(json.loads(file.read_text()))
+
+
+def test_the_plan_says_when_the_missing_clips_will_not_fit(lab, monkeypatch, capsys):
+    lab.corpus(range(10))
+    lab.extract(study := lab.study(features={"octets": None, "doubled": None}))
+    lab.corpus(range(40))
+    monkeypatch.syspath_prepend(TOYS)
+    for name, value in {"TRIMODAL_STORE": lab.store, "TRIMODAL_STUDY": study}.items():
+        monkeypatch.setenv(name, str(value))
+    stored = sum(shard.stat().st_size for shard in lab.store.glob("*/*.h5"))
+    for free, warned in {3.1 * stored: False, 2.9 * stored: True}.items():
+        monkeypatch.setattr(shutil, "disk_usage", lambda _, free=free: SimpleNamespace(free=free))
+        plan_stage.run(Study(study))
+        assert ("Warning: letters needs about" in capsys.readouterr().err) == warned
