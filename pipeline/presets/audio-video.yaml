@@ -29,10 +29,11 @@ models:
   audio: {<<: *gated, inputs: {audio: whisper}}
   video: {<<: *gated, inputs: {video: dinov2}}
   gated: {<<: *gated, inputs: *both}
+  late: {model: late, encoder: transformer, inputs: *both, max_length: 16, train: *train}
   qap: *qap
   mult: {model: mult, inputs: *both, layers: 2, heads: 4, max_length: 16, train: *train}
 ensembles:
-  ensemble: {members: [gated, audio]}
+  ensemble: {members: [gated, late]}
 
 options:
   layers:  # a linear probe on each stored layer of the speech encoder
@@ -41,9 +42,8 @@ options:
       probe-7: {<<: *probe, inputs: {audio: whisper}, adapters: {whisper: {layer: 1}}}
       probe-9: {<<: *probe, inputs: {audio: whisper}, adapters: {whisper: {layer: 2}}}
       probe-11: {<<: *probe, inputs: {audio: whisper}, adapters: {whisper: {layer: 3}}}
-  variants:  # three of QAP's ablations, and one of its baselines
+  variants:  # three of QAP's ablations
     models:
       qap-no-phase: {<<: *qap, phases: {}}
       qap-pure: {<<: *qap, state: pure}
       qap-fixed: {<<: *qap, orders: [a-v]}
-      late: {model: late, encoder: transformer, inputs: *both, max_length: 16, train: *train}
