@@ -1,6 +1,6 @@
 """The steps of an adapter that learn nothing, and so are done once rather than at every step.
 
-In order: picking a layer, centring on the clip, mean pooling, standardising by speaker, context.
+In order: picking a layer, mean pooling, standardising by speaker, context.
 """
 
 from collections import Counter, defaultdict
@@ -29,8 +29,6 @@ def prepare(name: str, clips: Clips, settings: AdapterSettings) -> Sequence[Rows
     rows = clips.features[name]
     if (layer := settings.layer) is not None:
         rows = _changed(rows, lambda _, values: _layer(name, values, layer))
-    if settings.center == "clip":
-        rows = _changed(rows, lambda _, values: values - _mean(values))
     if pools_beforehand(settings):
         rows = _pooled(rows, with_deviation=settings.pool == "mean_std")
     if settings.center == "speaker":

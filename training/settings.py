@@ -21,10 +21,10 @@ class AdapterSettings(Settings):
         "Use only this one of the stored layers, counted from 0. Default: a learned mix of them.",
         ge=0,
     )
-    center: Literal["none", "clip", "speaker"] = setting(
+    center: Literal["none", "speaker"] = setting(
         "none",
-        "Subtract the clip's own mean row, or standardise by the speaker's clips in the same "
-        "split. `speaker` reads a test speaker's other clips, and its results are labelled so.",
+        "Standardise by the speaker's clips in the same split. That reads a test speaker's other "
+        "clips, and its results are labelled so.",
     )
     scale: Literal["standard", "maxabs", "none"] = setting(
         "standard", "Scaling of each column, fitted on the training clips. A tail has none."
@@ -46,10 +46,8 @@ class AdapterSettings(Settings):
     def __post_init__(self) -> None:
         if isinstance(self.tail, int) and self.tail < 1:
             raise ValueError(f"tail is {self.tail}; allowed: 1 or more, all, null")
-        if self.tail and (self.layer is not None or self.reads_others or self.center == "clip"):
+        if self.tail and (self.layer is not None or self.reads_others):
             raise ValueError("tail cannot be combined with layer, center, context or lookahead")
-        if self.center == "clip" and self.pool == "mean":
-            raise ValueError("center: clip makes every mean zero; use pool: mean_std or attention")
 
     @property
     def has_context(self) -> bool:

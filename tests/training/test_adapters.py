@@ -86,13 +86,6 @@ def test_layers_are_picked_or_mixed():
         np.testing.assert_allclose(values[0, : len(clip)].detach(), wanted, rtol=1e-5)
 
 
-def test_centring_on_the_clip_removes_what_is_constant_in_it():
-    moved = {k: rows(each.values + k) for k, each in enumerate(DATASET.features["sound"])}
-    settings = AdapterSettings(center="clip")
-    shifted = adapted(settings, with_rows(DATASET, "sound", moved))
-    torch.testing.assert_close(adapted(settings), shifted, atol=1e-4, rtol=0)
-
-
 def test_each_speaker_is_standardised_by_their_own_clips():
     settings = AdapterSettings(center="speaker")
     prepared = prepare("x", numbers([1, 50, 3, 70], speakers=list("abab")), settings)
