@@ -12,10 +12,12 @@ SHARED = Path(__file__).parents[2] / "shared"
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """In a parallel run, one process takes all the tests that share the Prefect server."""
+    """In a parallel run, keep together the tests that share the demo study or drive DVC."""
     for item in items:
-        if "prefect_server" in item.fixturenames:
-            item.add_marker(pytest.mark.xdist_group("prefect"))
+        if "demo" in item.fixturenames:
+            item.add_marker(pytest.mark.xdist_group("demo"))
+        elif item.path.name == "test_dvc.py":
+            item.add_marker(pytest.mark.xdist_group("dvc"))
 
 
 def pytest_runtest_setup(item):

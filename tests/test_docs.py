@@ -54,6 +54,8 @@ def test_links_lead_somewhere(page):
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_examples_that_cannot_be_run_here_are_at_least_well_formed(page):
     for example in examples(page):
+        if not example.note.startswith("not run: "):
+            continue
         if example.language == "python":
             compile(example.code, page.name, "exec")
             continue

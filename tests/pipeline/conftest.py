@@ -12,7 +12,7 @@ class Server:
 
 @pytest.fixture(scope="session")
 def prefect_server(tmp_path_factory):
-    """One real Prefect server for all tests, started as users start it."""
+    """One real Prefect server for all the tests of a process, started as users start it."""
     from tests.pipeline.studies import prefect_ui
 
     home = tmp_path_factory.mktemp("prefect")

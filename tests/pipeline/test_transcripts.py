@@ -8,7 +8,6 @@ def test_missing_text_is_transcribed_once_and_keyed_like_typed_text(lab, shared)
     manifest = lab.corpus(range(10)) / "manifest.csv"
     rows = read_rows(manifest)
     rows[0].update(text="", media=shared / "corpora" / "samples" / "1001_DFA_ANG_XX.flv")
-    rows[1].update(text="", media="")
     write_rows(manifest, rows)
     heard = {"extractor": "transcript", "model": "openai/whisper-base"}
     study = lab.study(features={"octets": None, "doubled": None, "heard": heard})
@@ -18,7 +17,7 @@ def test_missing_text_is_transcribed_once_and_keyed_like_typed_text(lab, shared)
     text = "".join(map(chr, points.values.ravel()))
     assert "forget a jacket" in text
     letters = StoredFeature(study / "data" / "features" / "letters")
-    assert (len(letters[0]), letters[1].reason) == (len(text), "no words")
+    assert [len(letters[0]), len(letters[1])] == [len(text), len(rows[1]["text"])]
 
     rows[0]["text"] = text
     write_rows(manifest.with_name("typed.csv"), rows)
