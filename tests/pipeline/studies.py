@@ -5,6 +5,7 @@ import json
 import os
 import random
 import re
+import signal
 import subprocess
 import sys
 import time
@@ -102,6 +103,8 @@ class Lab:
             stderr=subprocess.STDOUT,
             text=True,
             process_group=0,
+            # Where the tests run in the background, Ctrl-C would be inherited as ignored.
+            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
         )
 
     def repro(self, study, *words, **env):

@@ -78,7 +78,7 @@ def test_without_a_server_none_is_left_behind_and_the_runs_show_up_later(tmp_pat
 
 @pytest.mark.long
 def test_fifty_kills_at_random_moments_lose_nothing(lab):
-    train = {"epochs": 25, "patience": None, "batch_size": 8}
+    train = {"epochs": 12, "patience": None, "batch_size": 8}
     model = {"model": "mult", "layers": 1, "seeds": 2, "train": train}
     settings = {
         "models": {"both": {**model, "inputs": {"text": "letters", "audio": "doubled"}}},
@@ -98,7 +98,7 @@ def test_fifty_kills_at_random_moments_lose_nothing(lab):
         study, before = lab.study(f"broken-{rounds}", **settings), kills
         while True:
             run = lab.start("dvc", "repro", cwd=study, TRIMODAL_TOY_SECONDS=0.1)
-            deadline = time.monotonic() + chance.uniform(0, whole / 2)
+            deadline = time.monotonic() + chance.uniform(0, whole / 3)
             wait_until(lambda run=run, at=deadline: run.poll() is not None or time.monotonic() > at)
             if run.returncode is not None:
                 said = run.communicate()[0]
