@@ -8,7 +8,7 @@ export PATH := $(CURDIR)/$(BIN):$(PATH)
 demo: install
 	$(BIN)/dvc repro
 	@$(BIN)/trimodal table
-	@echo "The clips are synthetic, so these scores say nothing about real people. What to try next:"
+	@echo "What to try next:"
 	@echo "  source .venv/bin/activate"
 	@echo "  open results/report.html in a browser"
 	@echo "  trimodal predict results/ensemble pipeline/demo/corpus/clips/s1-1.mp4 --text 'We checked the boat.'"
