@@ -1,8 +1,6 @@
 """Time and peak memory as the work grows, on synthetic data: `python -m benchmarks.scale`."""
 
-import os
-import resource
-import subprocess
+import sys
 import tempfile
 import time
 from pathlib import Path
@@ -13,6 +11,15 @@ from tests.features.media.recordings import grey, write
 from tests.pipeline.studies import Lab, change, prefect_ui, write_rows
 
 _CAP = 1 << 30  # bytes of its own memory that training may have
+
+# A child's peak starts from its parent's, so a small process stands between us and the stage.
+# RLIMIT_DATA counts everything but read-only maps of files.
+_LAUNCHER = """
+import resource, subprocess, sys
+resource.setrlimit(resource.RLIMIT_DATA, (int(sys.argv[1]),) * 2)
+subprocess.run(sys.argv[2:], check=True)
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
 
 
 def main() -> None:
@@ -79,21 +86,12 @@ def _text_study(lab: Lab, count: int, width: int) -> Path:
     return study
 
 
-def _measure(lab: Lab, study: Path, case: str, stage: str, cap: int | None = None) -> None:
-    def limit() -> None:
-        if cap:  # counts everything but read-only maps of files
-            resource.setrlimit(resource.RLIMIT_DATA, (cap, cap))
-
+def _measure(lab: Lab, study: Path, case: str, stage: str, cap: int = -1) -> None:
     began = time.perf_counter()
-    with tempfile.TemporaryFile("w+") as log:
-        command = ["trimodal", "stage", *stage.split()]
-        process = subprocess.Popen(command, cwd=study, env=lab.env, stderr=log, preexec_fn=limit)
-        _, process.returncode, usage = os.wait4(process.pid, 0)
-        if process.returncode:
-            log.seek(0)
-            raise RuntimeError(log.read())
+    words = [str(cap), "trimodal", "stage", *stage.split()]
+    peak = int(lab.run(sys.executable, "-c", _LAUNCHER, *words, cwd=study).stdout)
     seconds = time.perf_counter() - began
-    print(f"{case:32} {stage:12} {seconds:7.1f} s {usage.ru_maxrss / 1024:7.0f} MB", flush=True)
+    print(f"{case:32} {stage:12} {seconds:7.1f} s {peak / 1024:7.0f} MB", flush=True)
 
 
 if __name__ == "__main__":
