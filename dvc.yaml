@@ -1,8 +1,9 @@
 # Every study has this same pipeline. What it does is set in params.yaml.
+# With `exec` a stage is DVC's own child in any shell, and so notices when DVC is killed.
 stages:
   plan:
     desc: Check the settings, read the corpus, and see what the feature store lacks.
-    cmd: trimodal stage plan
+    cmd: "exec trimodal stage plan  # needs trimodal's environment to be activated"
     always_changed: true
     outs:
       - data/plan:
@@ -11,7 +12,7 @@ stages:
 
   extract:
     desc: Compute the missing features in a Prefect flow, and link the study's shards.
-    cmd: trimodal stage extract
+    cmd: exec trimodal stage extract
     deps:
       - data/plan
     params:
@@ -24,7 +25,7 @@ stages:
     foreach: ${models}
     do:
       desc: Train the runs of one model that are not finished yet, and score them.
-      cmd: trimodal stage train ${key}
+      cmd: exec trimodal stage train ${key}
       deps:
         - data/inputs/${key}.json
         - data/code/models/${key}
@@ -52,7 +53,7 @@ stages:
     foreach: ${ensembles}
     do:
       desc: Average saved predictions, and score them.
-      cmd: trimodal stage ensemble ${key}
+      cmd: exec trimodal stage ensemble ${key}
       deps:
         - data/done/train
         - data/code/results
@@ -74,7 +75,7 @@ stages:
 
   report:
     desc: Compare every model and ensemble.
-    cmd: trimodal stage report
+    cmd: exec trimodal stage report
     deps:
       - data/done
       - data/plan

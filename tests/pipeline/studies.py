@@ -39,7 +39,8 @@ TOY_PARAMS = {
 def variables(**more):
     """The environment of a user who has activated ours and installed the toy extractors."""
     search = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
-    ours = {"PATH": search, "PYTHONPATH": str(TOYS), "DVC_NO_ANALYTICS": "1"}
+    # The shell is the one that DVC falls back on in a container or a cron job.
+    ours = {"PATH": search, "PYTHONPATH": str(TOYS), "DVC_NO_ANALYTICS": "1", "SHELL": "/bin/sh"}
     unwanted = ("PREFECT_", "PYTHONDONTWRITEBYTECODE")
     inherited = {k: v for k, v in os.environ.items() if not k.startswith(unwanted)}
     return inherited | ours | {name: str(value) for name, value in more.items()}
