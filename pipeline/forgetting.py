@@ -12,8 +12,8 @@ from trimodal.features.store.cleaning import forget, remove_clips
 from trimodal.features.store.folder import ShardFolder
 from trimodal.features.store.store import RECIPE, FeatureSet, Store, read_recipe
 from trimodal.features.store.users import users
+from trimodal.pipeline.messages import not_among
 from trimodal.pipeline.study import Study
-from trimodal.pipeline.validation import not_among
 
 
 @dataclass(frozen=True)

@@ -13,12 +13,13 @@ from trimodal.features.extractors import EXTRACTORS
 from trimodal.features.recipe import Recipe, make_recipes
 from trimodal.features.settings import Runtime
 from trimodal.pipeline.corpora import read_corpus
-from trimodal.pipeline.corpora.manifest import Entry, some
+from trimodal.pipeline.corpora.manifest import Entry
 from trimodal.pipeline.corpora.readers.folders import media_files
 from trimodal.pipeline.corpora.settings import CorpusSettings
 from trimodal.pipeline.corpora.tables import read_text
+from trimodal.pipeline.messages import not_among, some
 from trimodal.pipeline.params import feature_specs
-from trimodal.pipeline.validation import ParamsError, not_among
+from trimodal.pipeline.validation import ParamsError
 
 Source = str | os.PathLike[str] | Clip
 _TABLES = (".csv", ".tsv", ".jsonl", ".xlsx")

@@ -13,8 +13,9 @@ from trimodal.features.clip import Rows
 from trimodal.features.errors import TrimodalError
 from trimodal.pipeline.corpora.manifest import SPLITS, Split
 from trimodal.pipeline.inputs import Inputs
+from trimodal.pipeline.messages import not_among
 from trimodal.pipeline.study import Study
-from trimodal.pipeline.validation import ParamsError, not_among, validate
+from trimodal.pipeline.validation import ParamsError, validate
 from trimodal.training.fusion import AnyFusion
 from trimodal.training.layout import Layout
 from trimodal.training.models import MODELS

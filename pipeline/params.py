@@ -16,7 +16,8 @@ from trimodal.features.recipe import FeatureSpec, in_order
 from trimodal.features.registry import Registry
 from trimodal.features.settings import Runtime
 from trimodal.pipeline.corpora.settings import CorpusSettings, SplitSettings, TaskSettings
-from trimodal.pipeline.validation import ParamsError, not_among, validate
+from trimodal.pipeline.messages import not_among
+from trimodal.pipeline.validation import ParamsError, validate
 from trimodal.training.checks import check_model, check_paper
 from trimodal.training.evaluation.settings import EnsembleSettings, EvaluateSettings
 from trimodal.training.models import MODELS

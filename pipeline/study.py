@@ -9,9 +9,9 @@ from trimodal.features.errors import TrimodalError
 from trimodal.features.places import STUDY_VARIABLE, locate
 from trimodal.pipeline.code import training_code
 from trimodal.pipeline.inputs import Inputs
+from trimodal.pipeline.messages import not_among
 from trimodal.pipeline.params import Params
 from trimodal.pipeline.plan import Plan
-from trimodal.pipeline.validation import not_among
 
 
 class Study:

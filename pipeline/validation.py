@@ -1,9 +1,8 @@
 """Turning a block of `params.yaml` into its settings, or into a message of what is wrong."""
 
-import difflib
 import json
 import typing
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import fields, is_dataclass
 from functools import cache
 from typing import Any, TypeVar, cast
@@ -12,6 +11,7 @@ from pydantic import TypeAdapter, ValidationError
 from pydantic_core import ErrorDetails
 
 from trimodal.features.errors import TrimodalError
+from trimodal.pipeline.messages import not_among
 
 T = TypeVar("T")
 
@@ -33,13 +33,6 @@ def validate(kind: type[T], block: object, path: str) -> T:
     except ValidationError as error:
         problems = [_explain(kind, path, problem) for problem in error.errors()]
         raise ParamsError(*dict.fromkeys(problems)) from None
-
-
-def not_among(word: object, allowed: Iterable[str]) -> str:
-    """The end of a message about a wrong name: the likely one, and all that are allowed."""
-    names = list(allowed)
-    close = difflib.get_close_matches(str(word).lower(), names, n=1)
-    return f"{f'Did you mean {close[0]}? ' if close else ''}Allowed: {', '.join(names) or 'none'}"
 
 
 @cache

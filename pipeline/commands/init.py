@@ -34,9 +34,9 @@ def init(
     import sys
 
     from trimodal.pipeline import presets, scaffold
+    from trimodal.pipeline.messages import not_among
     from trimodal.pipeline.scaffold.settings import Request, settle
     from trimodal.pipeline.terminal import say
-    from trimodal.pipeline.validation import not_among
 
     if preset not in presets.names():
         raise typer.BadParameter(not_among(preset, presets.names()), param_hint="--preset")

@@ -35,7 +35,7 @@ def score(
 ) -> None:
     """Give anyone's predictions the metrics that a study's get."""
     from trimodal.pipeline import terminal
-    from trimodal.pipeline.report.table import with_spread
+    from trimodal.pipeline.report.notation import with_spread
     from trimodal.pipeline.results.documents import plain
     from trimodal.pipeline.results.folder import flattened
     from trimodal.pipeline.results.foreign import read_predictions

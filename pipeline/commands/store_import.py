@@ -68,7 +68,7 @@ def store_import(
 
 
 def _lines(account: "Account", not_finite: str) -> Iterator[str]:
-    from trimodal.pipeline.corpora.manifest import some
+    from trimodal.pipeline.messages import some
 
     yield f"{account.feature}: {account.clips} clips, {account.rows} rows of width {account.width}"
     if clips := account.unmatched_clips:

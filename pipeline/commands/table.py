@@ -43,11 +43,11 @@ def table(
 ) -> None:
     """Print the study's results, beside the floor, the best single modality and the papers."""
     from trimodal.pipeline import terminal
+    from trimodal.pipeline.messages import not_among
     from trimodal.pipeline.report.leaderboard import Leaderboard
+    from trimodal.pipeline.report.standings import print_results, results_table
     from trimodal.pipeline.report.summary import long_csv, summary
-    from trimodal.pipeline.report.table import print_results, results_table
     from trimodal.pipeline.study import Study
-    from trimodal.pipeline.validation import not_among
 
     board = Leaderboard.read(Study.open())
     if as_json:

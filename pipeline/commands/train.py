@@ -13,7 +13,7 @@ def train(
 ) -> None:
     """Train runs without DVC, as in a job array. `dvc repro` then finds them done."""
     from trimodal.pipeline import terminal
-    from trimodal.pipeline.report.table import figure
+    from trimodal.pipeline.report.notation import figure
     from trimodal.pipeline.results.documents import plain
     from trimodal.pipeline.results.study_runs import finish_runs, planned_runs
     from trimodal.pipeline.study import Study

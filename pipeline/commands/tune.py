@@ -23,7 +23,7 @@ def tune(
     from ruamel.yaml import YAML
 
     from trimodal.pipeline import terminal
-    from trimodal.pipeline.report.table import figure
+    from trimodal.pipeline.report.notation import figure
     from trimodal.pipeline.results.documents import plain
     from trimodal.pipeline.study import Study
     from trimodal.pipeline.tuning.search import Search

@@ -13,7 +13,7 @@ def ui(
     from contextlib import suppress
 
     from trimodal.features.errors import TrimodalError
-    from trimodal.pipeline import prefect_server
+    from trimodal.pipeline.extraction import prefect_server
     from trimodal.pipeline.terminal import say
 
     if running := prefect_server.ui_port():
@@ -21,7 +21,7 @@ def ui(
         return
     say("Starting Prefect's server.")
     with prefect_server.serving(port, ui=True) as server, suppress(KeyboardInterrupt):
-        from trimodal.pipeline.abandoned import close_abandoned_runs
+        from trimodal.pipeline.extraction.abandoned import close_abandoned_runs
 
         close_abandoned_runs()
         say(f"The UI is at {prefect_server.address()}, for every `dvc repro`. Ctrl-C ends it.")

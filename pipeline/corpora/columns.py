@@ -9,9 +9,10 @@ from typing import TypeVar, get_args
 from trimodal.features.clip import Clip
 from trimodal.features.errors import TrimodalError
 from trimodal.pipeline.corpora import cells
-from trimodal.pipeline.corpora.manifest import Entry, Manifest, Problem, some
+from trimodal.pipeline.corpora.manifest import Entry, Manifest, Problem
 from trimodal.pipeline.corpora.settings import CorpusSettings, Role
 from trimodal.pipeline.corpora.tables import read_table
+from trimodal.pipeline.messages import some
 
 T = TypeVar("T")
 ROLES: tuple[Role, ...] = get_args(Role)

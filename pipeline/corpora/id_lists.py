@@ -5,9 +5,10 @@ from pathlib import Path
 
 from trimodal.features.errors import TrimodalError
 from trimodal.pipeline.corpora import cells
-from trimodal.pipeline.corpora.manifest import Manifest, Split, some
+from trimodal.pipeline.corpora.manifest import Manifest, Split
 from trimodal.pipeline.corpora.reading import present
 from trimodal.pipeline.corpora.tables import read_text
+from trimodal.pipeline.messages import some
 from trimodal.pipeline.terminal import say
 
 

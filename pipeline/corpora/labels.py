@@ -11,8 +11,9 @@ from numpy.typing import NDArray
 
 from trimodal.features.errors import TrimodalError
 from trimodal.pipeline.corpora.cells import fold, is_missing, label_key, number
-from trimodal.pipeline.corpora.manifest import Manifest, some
+from trimodal.pipeline.corpora.manifest import Manifest
 from trimodal.pipeline.corpora.settings import TaskSettings
+from trimodal.pipeline.messages import some
 from trimodal.training.task import Task, TaskKind
 
 MAX_CLASSES = 1000

@@ -7,7 +7,8 @@ from math import inf
 from pathlib import Path
 
 from trimodal.pipeline.corpora.cells import fold as folded
-from trimodal.pipeline.corpora.manifest import SPLITS, Entry, Manifest, Problem, Split, some
+from trimodal.pipeline.corpora.manifest import SPLITS, Entry, Manifest, Problem, Split
+from trimodal.pipeline.messages import some
 from trimodal.training.dataset import Fold
 
 # Neighbouring utterances often overlap a little. More than this share is the same material.

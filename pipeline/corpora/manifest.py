@@ -1,12 +1,12 @@
 """What every corpus reader yields."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
 from trimodal.features.clip import Clip
 from trimodal.features.errors import TrimodalError
+from trimodal.pipeline.messages import some
 from trimodal.training.task import TaskKind
 
 Split = Literal["train", "valid", "test"]
@@ -57,9 +57,3 @@ class Manifest:
             allowed = some(self.label_columns, 30) or "none"
             raise TrimodalError(f"the corpus has no label column {name!r}; it has: {allowed}")
         return self.label_columns.index(name)
-
-
-def some(names: Sequence[str], most: int = 5, separator: str = ", ") -> str:
-    """List the first few of many things in a message, and count the rest."""
-    rest = [f"and {len(names) - most} more"] if len(names) > most else []
-    return separator.join([*names[:most], *rest])

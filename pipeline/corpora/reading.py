@@ -9,9 +9,10 @@ from pathlib import Path
 from trimodal.features.errors import TrimodalError
 from trimodal.features.places import locate
 from trimodal.features.registry import Registry
-from trimodal.pipeline.corpora.manifest import CorpusAbsentError, Entry, Manifest, Problem, some
+from trimodal.pipeline.corpora.manifest import CorpusAbsentError, Entry, Manifest, Problem
 from trimodal.pipeline.corpora.relabel import choose_labels, join_recordings
 from trimodal.pipeline.corpora.settings import CorpusSettings
+from trimodal.pipeline.messages import some
 
 Reader = Callable[[Path, CorpusSettings], Manifest]
 

@@ -10,8 +10,9 @@ from trimodal.features.clip import Clip
 from trimodal.features.errors import TrimodalError
 from trimodal.pipeline.corpora.cells import fold, label_key
 from trimodal.pipeline.corpora.columns import USUAL_HEADERS, Columns
-from trimodal.pipeline.corpora.manifest import Entry, Manifest, some
+from trimodal.pipeline.corpora.manifest import Entry, Manifest
 from trimodal.pipeline.corpora.settings import CorpusSettings, Label
+from trimodal.pipeline.messages import some
 
 
 def join_recordings(manifest: Manifest, path: Path, settings: CorpusSettings) -> Manifest:

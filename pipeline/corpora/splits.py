@@ -10,14 +10,12 @@ from numpy.typing import NDArray
 
 from trimodal.features.errors import TrimodalError
 from trimodal.pipeline.corpora.id_lists import listed_splits
-from trimodal.pipeline.corpora.leakage import leaks
-from trimodal.pipeline.corpora.manifest import SPLITS, Manifest, Split, some
+from trimodal.pipeline.corpora.manifest import SPLITS, Manifest, Split
 from trimodal.pipeline.corpora.settings import SplitSettings
 from trimodal.pipeline.corpora.units import find_units
+from trimodal.pipeline.messages import some
 from trimodal.training.dataset import Fold
 from trimodal.training.task import Task
-
-__all__ = ["leaks", "make_folds"]
 
 
 @dataclass(frozen=True, eq=False)

@@ -19,7 +19,7 @@ from trimodal.features.keys import clip_keys
 from trimodal.features.places import locate
 from trimodal.features.recipe import FeatureSpec, Recipe
 from trimodal.features.store.store import Store
-from trimodal.pipeline.corpora.manifest import some
+from trimodal.pipeline.messages import some
 from trimodal.pipeline.study import Study
 from trimodal.pipeline.terminal import progress
 

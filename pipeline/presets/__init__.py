@@ -14,8 +14,8 @@ from ruamel.yaml import YAML
 from ruamel.yaml.comments import CommentedMap, CommentedSeq
 
 from trimodal.features.errors import TrimodalError
+from trimodal.pipeline.messages import not_among
 from trimodal.pipeline.params import SECTIONS, Params, parse_yaml
-from trimodal.pipeline.validation import not_among
 
 _FOLDER = Path(__file__).parent
 _NAMED = ("features", "models", "ensembles")

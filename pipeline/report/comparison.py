@@ -7,7 +7,9 @@ from typing import Self
 import numpy as np
 
 from trimodal.pipeline.report.leaderboard import Leaderboard
-from trimodal.pipeline.report.table import SPLIT_NAMES, Row, Table, figure, interval
+from trimodal.pipeline.report.notation import figure, interval
+from trimodal.pipeline.report.standings import SPLIT_NAMES
+from trimodal.pipeline.report.table import Row, Table
 from trimodal.training.evaluation.bootstrap import compare
 from trimodal.training.evaluation.metrics import merit
 from trimodal.training.evaluation.predictions import on_shared_clips

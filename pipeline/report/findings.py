@@ -8,14 +8,10 @@ import numpy as np
 
 from trimodal.pipeline.report import plots
 from trimodal.pipeline.report.leaderboard import Leaderboard, Standing
+from trimodal.pipeline.report.notation import figure
 from trimodal.pipeline.report.section import Section, listing
-from trimodal.pipeline.report.table import (
-    SPLIT_NAMES,
-    Table,
-    figure,
-    marked,
-    results_table,
-)
+from trimodal.pipeline.report.standings import SPLIT_NAMES, marked, results_table
+from trimodal.pipeline.report.table import Table
 from trimodal.pipeline.results.folder import written_labels
 from trimodal.training.evaluation.decisions import Floats, targets
 from trimodal.training.evaluation.metrics import is_share, merit

@@ -9,10 +9,10 @@ import numpy as np
 
 from trimodal.features.errors import TrimodalError
 from trimodal.pipeline import terminal
+from trimodal.pipeline.messages import not_among
 from trimodal.pipeline.results.folder import SPLITS
 from trimodal.pipeline.results.result import Entry, Result
 from trimodal.pipeline.study import Study
-from trimodal.pipeline.validation import not_among
 from trimodal.training.evaluation.bootstrap import Bootstrap, intervals
 from trimodal.training.evaluation.predictions import Predictions
 from trimodal.training.evaluation.ranking import rank

@@ -5,11 +5,12 @@ from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from trimodal.pipeline.corpora.manifest import some
+from trimodal.pipeline.messages import some
 from trimodal.pipeline.report import findings, record
 from trimodal.pipeline.report.comparison import Comparison
 from trimodal.pipeline.report.leaderboard import Leaderboard
-from trimodal.pipeline.report.table import SPLIT_NAMES, figure, interval, marked
+from trimodal.pipeline.report.notation import figure, interval
+from trimodal.pipeline.report.standings import SPLIT_NAMES, marked
 from trimodal.pipeline.study import Study
 from trimodal.training.evaluation.metrics import is_share
 

@@ -10,10 +10,10 @@ from typing import Self
 
 from trimodal import __version__
 from trimodal.features.recipe import Recipe
-from trimodal.pipeline.corpora.manifest import some
+from trimodal.pipeline.messages import some
 from trimodal.pipeline.report.leaderboard import Leaderboard
 from trimodal.pipeline.report.section import Section, listing
-from trimodal.pipeline.report.table import marked
+from trimodal.pipeline.report.standings import marked
 from trimodal.pipeline.results.result import Entry
 from trimodal.pipeline.study import Study
 

@@ -14,8 +14,8 @@ from numpy.typing import NDArray
 from trimodal.features.errors import TrimodalError
 from trimodal.pipeline.corpora import cells
 from trimodal.pipeline.corpora.labels import MAX_CLASSES
-from trimodal.pipeline.corpora.manifest import some
 from trimodal.pipeline.corpora.tables import Table, read_table
+from trimodal.pipeline.messages import some
 from trimodal.training.evaluation.decisions import Floats, labelled, targets
 from trimodal.training.evaluation.metrics import score
 from trimodal.training.evaluation.spread import Spread, spread

@@ -6,11 +6,12 @@ from dataclasses import replace
 import numpy as np
 
 from trimodal.features.errors import TrimodalError
+from trimodal.pipeline.messages import not_among
 from trimodal.pipeline.results.card import Card, SavedRun
 from trimodal.pipeline.results.folder import write_folder
 from trimodal.pipeline.results.result import Entry, Result
 from trimodal.pipeline.study import Study
-from trimodal.pipeline.validation import ParamsError, not_among
+from trimodal.pipeline.validation import ParamsError
 from trimodal.training.checks import check_paper
 from trimodal.training.evaluation.ensembles import Chosen, ensemble
 from trimodal.training.evaluation.predictions import Predictions

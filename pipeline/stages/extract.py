@@ -12,11 +12,11 @@ from trimodal.features.files import write_text
 from trimodal.features.store.folder import ShardFolder
 from trimodal.features.store.reader import StoredFeature
 from trimodal.features.store.store import RECIPE, Store
-from trimodal.pipeline.extraction import Extraction, LocalRunner, Runner
+from trimodal.pipeline.extraction.filling import Extraction, LocalRunner, Runner
+from trimodal.pipeline.extraction.prefect_server import connected
+from trimodal.pipeline.extraction.survey import Survey
 from trimodal.pipeline.inputs import SKIPPED, Inputs
-from trimodal.pipeline.prefect_server import connected
 from trimodal.pipeline.study import Study
-from trimodal.pipeline.survey import Survey
 from trimodal.pipeline.terminal import say
 
 _LISTED = 20
@@ -30,7 +30,7 @@ def run(study: Study) -> None:
         extraction = Extraction(survey, runner)
         if any(map(extraction.to_do, study.plan.recipes)):
             with connected():
-                from trimodal.pipeline import flows
+                from trimodal.pipeline.extraction import flows
 
                 flows.extract(extraction)
         else:
@@ -52,7 +52,7 @@ def run(study: Study) -> None:
 def _runner(study: Study, store: Store) -> Iterator[Runner]:
     runtime = study.params.runtime
     if runtime.scheduler:
-        from trimodal.pipeline.cluster import cluster_runner
+        from trimodal.pipeline.extraction.cluster import cluster_runner
 
         with cluster_runner(store, runtime) as runner:
             yield runner

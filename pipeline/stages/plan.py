@@ -16,15 +16,16 @@ from trimodal.features.keys import file_read
 from trimodal.features.places import locate
 from trimodal.features.recipe import Recipe, make_recipes
 from trimodal.features.store.store import Store
-from trimodal.pipeline.adoption import reconcile
 from trimodal.pipeline.code import report_code, results_code, training_code
 from trimodal.pipeline.corpora import read_corpus
 from trimodal.pipeline.corpora.labels import encode_labels
+from trimodal.pipeline.corpora.leakage import leaks
 from trimodal.pipeline.corpora.manifest import CorpusAbsentError, Manifest
-from trimodal.pipeline.corpora.splits import leaks, make_folds
+from trimodal.pipeline.corpora.splits import make_folds
+from trimodal.pipeline.extraction.adoption import reconcile
+from trimodal.pipeline.extraction.survey import Survey
 from trimodal.pipeline.plan import Plan, clips_in_folds, read_features
 from trimodal.pipeline.study import Study
-from trimodal.pipeline.survey import Survey
 from trimodal.pipeline.terminal import progress, say
 from trimodal.pipeline.validation import ParamsError
 from trimodal.training.dataset import Fold

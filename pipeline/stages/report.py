@@ -3,8 +3,8 @@
 from trimodal.features.files import write_text
 from trimodal.pipeline.report.leaderboard import Leaderboard
 from trimodal.pipeline.report.page import page
+from trimodal.pipeline.report.standings import print_results
 from trimodal.pipeline.report.summary import summary
-from trimodal.pipeline.report.table import print_results
 from trimodal.pipeline.results.documents import write_json
 from trimodal.pipeline.study import Study
 

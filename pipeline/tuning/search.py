@@ -19,7 +19,7 @@ from trimodal.features.errors import TrimodalError
 from trimodal.features.hardware import devices
 from trimodal.pipeline import presets, terminal
 from trimodal.pipeline.params import ModelSpec, Params
-from trimodal.pipeline.report.table import figure
+from trimodal.pipeline.report.notation import figure
 from trimodal.pipeline.results.study_runs import finish_runs, planned_runs
 from trimodal.pipeline.study import Study
 from trimodal.pipeline.tuning.space import Space, default_space

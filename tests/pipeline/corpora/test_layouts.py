@@ -12,9 +12,10 @@ from trimodal.features.errors import TrimodalError
 from trimodal.pipeline.corpora import read_corpus
 from trimodal.pipeline.corpora.checking import check_corpus
 from trimodal.pipeline.corpora.labels import encode_labels, guess_kind
+from trimodal.pipeline.corpora.leakage import leaks
 from trimodal.pipeline.corpora.readers.folders import standard_split
 from trimodal.pipeline.corpora.settings import CorpusSettings, SplitSettings, TaskSettings
-from trimodal.pipeline.corpora.splits import leaks, make_folds
+from trimodal.pipeline.corpora.splits import make_folds
 
 EMOTIONS = ("happy", "sad", "anger", "surprise", "disgust", "fear")
 

@@ -9,9 +9,10 @@ from hypothesis import strategies as st
 
 from trimodal.features.clip import Clip
 from trimodal.features.errors import TrimodalError
+from trimodal.pipeline.corpora.leakage import leaks
 from trimodal.pipeline.corpora.manifest import Entry, Manifest
 from trimodal.pipeline.corpora.settings import SplitSettings
-from trimodal.pipeline.corpora.splits import leaks, make_folds
+from trimodal.pipeline.corpora.splits import make_folds
 from trimodal.training.task import Task
 
 TASK = Task("multiclass", ("a", "b", "c"))

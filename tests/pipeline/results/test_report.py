@@ -14,7 +14,7 @@ from tests.training.toy import FOLD, toy_dataset, with_rows
 from trimodal.features.clip import Rows
 from trimodal.pipeline.report.leaderboard import Leaderboard
 from trimodal.pipeline.report.page import page
-from trimodal.pipeline.report.table import print_results
+from trimodal.pipeline.report.standings import print_results
 from trimodal.pipeline.stages import report
 
 MARKUP = "<img src=x onerror=alert(1)>"

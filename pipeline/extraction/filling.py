@@ -8,8 +8,8 @@ from typing import Protocol
 from trimodal.features.engine import Engine, is_transcript
 from trimodal.features.keys import file_read
 from trimodal.features.store.store import Store
-from trimodal.pipeline.chunks import Chunk, Outcome, compute_chunk, make_chunks
-from trimodal.pipeline.survey import Need, Survey
+from trimodal.pipeline.extraction.chunks import Chunk, Outcome, compute_chunk, make_chunks
+from trimodal.pipeline.extraction.survey import Need, Survey
 from trimodal.pipeline.terminal import say
 
 Advance = Callable[[int], None]

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from trimodal.features.store.folder import ShardFolder
 from trimodal.features.store.store import RECIPE, read_recipe
-from trimodal.pipeline.survey import Need, Survey
+from trimodal.pipeline.extraction.survey import Need, Survey
 from trimodal.pipeline.terminal import say
 
 

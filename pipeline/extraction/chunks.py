@@ -11,7 +11,7 @@ from trimodal.features.errors import UnreadableError
 from trimodal.features.keys import clip_keys, file_read
 from trimodal.features.recipe import Recipe
 from trimodal.features.store.store import Store
-from trimodal.pipeline.survey import Need
+from trimodal.pipeline.extraction.survey import Need
 
 _SHARD_BYTES = 512 << 20  # a chunk of unusually long clips is written in parts
 

@@ -22,9 +22,9 @@ from prefect.exceptions import FailedRun
 from prefect.logging.handlers import APILogWorker
 from prefect.states import Completed, Failed
 
-from trimodal.pipeline.abandoned import close_abandoned_runs, process_tag
-from trimodal.pipeline.chunks import Outcome
-from trimodal.pipeline.extraction import Extraction, Tally
+from trimodal.pipeline.extraction.abandoned import close_abandoned_runs, process_tag
+from trimodal.pipeline.extraction.chunks import Outcome
+from trimodal.pipeline.extraction.filling import Extraction, Tally
 from trimodal.pipeline.terminal import progress
 
 _UPDATE_EVERY = 2.0  # seconds

@@ -17,8 +17,8 @@ from trimodal.features.engine import Engine
 from trimodal.features.errors import TrimodalError
 from trimodal.features.settings import Runtime
 from trimodal.features.store.store import Store
-from trimodal.pipeline.chunks import Chunk, Outcome, compute_chunk
-from trimodal.pipeline.extraction import Advance, Work
+from trimodal.pipeline.extraction.chunks import Chunk, Outcome, compute_chunk
+from trimodal.pipeline.extraction.filling import Advance, Work
 from trimodal.pipeline.terminal import say
 
 # Clip locks belong to a process, so two chunks in one worker would not exclude each other.
