@@ -7,6 +7,8 @@ from typing import Any, Literal, Self
 import numpy as np
 from numpy.typing import NDArray
 
+LONGEST_TEXT = 100_000  # characters: about two hours of speech
+
 Side = Literal["left", "right"]
 
 

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator, Mapping
-from dataclasses import asdict, dataclass, fields
+from dataclasses import asdict, dataclass
 from functools import cached_property
 from importlib import metadata
 from typing import Any, Self
@@ -12,7 +12,7 @@ from trimodal.features.errors import TrimodalError
 from trimodal.features.extractor import AnyExtractor
 from trimodal.features.extractors import EXTRACTORS
 from trimodal.features.formats import require_format
-from trimodal.features.settings import Runtime, Settings
+from trimodal.features.settings import Runtime, Settings, hashed_keys
 from trimodal.features.weights import Pin
 
 FORMAT = 1
@@ -53,7 +53,7 @@ class Recipe:
         """
         extractor = spec.build()
         values = json.loads(json.dumps(asdict(spec.settings)))
-        hashed = {key.name for key in fields(spec.settings) if key.metadata.get("hashed", True)}
+        hashed = hashed_keys(spec.settings)
         settings = {key: value for key, value in values.items() if key in hashed}
         locations = {key: value for key, value in values.items() if key not in hashed}
         if recorded and (recorded.extractor, {**recorded.settings, **recorded.locations}) != (
@@ -91,7 +91,7 @@ class Recipe:
     def summary(self) -> str:
         """The settings that are set, in one line for people."""
         values = {**self.locations, **self.settings}
-        parts = [f"{key}={value}" for key, value in values.items() if value not in (None, [])]
+        parts = [f"{key}={value}" for key, value in values.items() if value not in (None, "", [])]
         return ", ".join(parts + ([f"from {self.upstream.name}"] if self.upstream else []))
 
     def chain(self) -> Iterator["Recipe"]:
@@ -169,8 +169,16 @@ def make_recipes(
     return recipes
 
 
-def in_order(specs: Mapping[str, FeatureSpec]) -> list[str]:
-    """Sort features so that each comes after the one that it reads, and transcripts come first."""
+def make_recipe(specs: Mapping[str, FeatureSpec], name: str) -> Recipe:
+    """The recipe of one feature. The weights of those that do not feed it are not fetched."""
+    return make_recipes({step: specs[step] for step in in_order(specs, only=name)})[name]
+
+
+def in_order(specs: Mapping[str, FeatureSpec], only: str | None = None) -> list[str]:
+    """Sort features so that each comes after the one that it reads, and transcripts come first.
+
+    With `only`, give just that feature and those that feed it.
+    """
     ordered: dict[str, None] = {}
 
     def visit(name: str, above: tuple[str, ...]) -> None:
@@ -192,7 +200,8 @@ def in_order(specs: Mapping[str, FeatureSpec]) -> list[str]:
             visit(feeder, (*above, name))
         ordered[name] = None
 
-    for name in sorted(specs, key=lambda name: specs[name].extractor != "transcript"):
+    wanted = [only] if only else specs
+    for name in sorted(wanted, key=lambda name: specs[name].extractor != "transcript"):
         visit(name, ())
     return list(ordered)
 

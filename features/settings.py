@@ -1,6 +1,6 @@
 """Settings are frozen dataclasses, which pydantic can check but which do not import it."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from typing import Any, ClassVar, Literal, TypeVar
 
 T = TypeVar("T")
@@ -29,6 +29,11 @@ def setting(default: T, description: str, *, hashed: bool = True, **bounds: floa
 def required(description: str, *, hashed: bool = True, **bounds: float) -> Any:
     """Declare a key that has no default."""
     return field(metadata={"description": description, "hashed": hashed, **bounds})
+
+
+def hashed_keys(settings: Settings) -> set[str]:
+    """The keys that a fingerprint or a run's hash covers."""
+    return {key.name for key in fields(settings) if key.metadata.get("hashed", True)}
 
 
 @dataclass(frozen=True, kw_only=True)

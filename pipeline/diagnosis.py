@@ -15,7 +15,7 @@ from trimodal.features.clip import Clip
 from trimodal.features.engine import Engine, is_transcript
 from trimodal.features.errors import TrimodalError
 from trimodal.features.hardware import cores, devices
-from trimodal.features.recipe import make_recipes
+from trimodal.features.recipe import make_recipe
 from trimodal.features.store.store import Store
 from trimodal.pipeline.corpora import read_corpus
 from trimodal.pipeline.loose import extract_clips
@@ -103,10 +103,7 @@ def _device(wanted: str) -> str:
 
 
 def _feature(study: Study, name: str, clips: list[Clip], engine: Engine) -> str:
-    specs, chain = study.params.features, [name]
-    while feeder := specs[chain[-1]].build().upstream:
-        chain.append(feeder)
-    recipe = make_recipes({step: specs[step] for step in chain})[name]
+    recipe = make_recipe(study.params.features, name)
     reads = recipe.build().reads
     if reads == "text":
         clips = [next((clip for clip in clips if clip.text), Clip("a sample", text="It works."))]

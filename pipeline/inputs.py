@@ -66,10 +66,7 @@ class Inputs:
             [entry.position for entry in entries],
         )
         moved = np.cumsum(kept) - 1
-        folds = [
-            Fold(*(moved[part[kept[part]]] for part in (fold.train, fold.valid, fold.test)))
-            for fold in plan.folds
-        ]
+        folds = [Fold(*(moved[part[kept[part]]] for part in fold)) for fold in plan.folds]
         texts = [clip.text for clip in clips.values()]
         return cls(dataset, folds, recipes, stored, texts, skipped, code)
 
@@ -78,7 +75,7 @@ class Inputs:
         """Changes with any row, label or split that training reads, and with nothing else."""
         data = self.dataset
         rows = {name: [self.recipes[name].name, it.digests()] for name, it in self.stored.items()}
-        folds = [[f.train.tolist(), f.valid.tolist(), f.test.tolist()] for f in self.folds]
+        folds = [[part.tolist() for part in f] for f in self.folds]
         about = [data.ids, data.speakers, data.groups, data.positions]
         return digest_of(
             [rows, data.task.kind, data.task.names, data.labels.tolist(), folds, about]

@@ -10,19 +10,18 @@ from trimodal.features.clip import Clip, Rows
 from trimodal.features.engine import Engine, is_transcript, untranscribed
 from trimodal.features.errors import TrimodalError, UnreadableError
 from trimodal.features.extractors import EXTRACTORS
-from trimodal.features.recipe import Recipe, make_recipes
+from trimodal.features.recipe import Recipe, make_recipe
 from trimodal.features.settings import Runtime
 from trimodal.pipeline.corpora import read_corpus
 from trimodal.pipeline.corpora.manifest import Entry
 from trimodal.pipeline.corpora.readers.folders import media_files
 from trimodal.pipeline.corpora.settings import CorpusSettings
-from trimodal.pipeline.corpora.tables import read_text
+from trimodal.pipeline.corpora.tables import SUFFIXES, read_text
 from trimodal.pipeline.messages import not_among, some
 from trimodal.pipeline.params import feature_specs
 from trimodal.pipeline.validation import ParamsError
 
 Source = str | os.PathLike[str] | Clip
-_TABLES = (".csv", ".tsv", ".jsonl", ".xlsx")
 
 
 def gather(sources: Source | Iterable[Source]) -> list[Entry]:
@@ -40,7 +39,7 @@ def gather(sources: Source | Iterable[Source]) -> list[Entry]:
 def recipe_of(blocks: Mapping[str, Mapping[str, Any]], name: str) -> Recipe:
     """The recipe of one of some `features` blocks. Faces that none gives are the default."""
     try:
-        return make_recipes(feature_specs(_feeding(blocks, name)))[name]
+        return make_recipe(feature_specs({"faces": {"extractor": "faces"}, **blocks}), name)
     except ParamsError as error:
         raise TrimodalError(error.problems) from None
 
@@ -104,18 +103,6 @@ def runtime_on(device: str) -> Runtime:
         raise TrimodalError(str(error)) from None
 
 
-def _feeding(blocks: Mapping[str, Mapping[str, Any]], name: str) -> dict[str, Mapping[str, Any]]:
-    """One block and those upstream of it, so that no other feature's weights are fetched."""
-    known = {"faces": {"extractor": "faces"}, **blocks}
-    specs = feature_specs(known)
-    chain: dict[str, Mapping[str, Any]] = {}
-    step: str | None = name
-    while step:
-        chain[step] = known[step]
-        step = specs[step].build().upstream
-    return chain
-
-
 def _read(path: Path) -> list[Entry]:
     if not path.exists():
         raise TrimodalError(f"{path} does not exist")
@@ -123,7 +110,7 @@ def _read(path: Path) -> list[Entry]:
         if not (files := sorted(media_files(path))):
             raise TrimodalError(f"{path} holds no video or sound files")
         return [Entry(Clip(str(file), file.absolute())) for file in files]
-    if path.suffix.lower() in _TABLES:
+    if path.suffix.lower() in SUFFIXES:
         return list(read_corpus(CorpusSettings(path=str(path.absolute()))).entries)
     if path.suffix.lower() == ".txt":
         return [Entry(Clip(str(path), text=read_text(path).strip()))]

@@ -17,7 +17,7 @@ from trimodal.features.registry import Registry
 from trimodal.features.settings import Runtime
 from trimodal.pipeline.corpora.settings import CorpusSettings, SplitSettings, TaskSettings
 from trimodal.pipeline.messages import not_among
-from trimodal.pipeline.validation import ParamsError, validate
+from trimodal.pipeline.validation import ParamsError, validate, within
 from trimodal.training.checks import check_model, check_paper
 from trimodal.training.evaluation.settings import EnsembleSettings, EvaluateSettings
 from trimodal.training.models import MODELS
@@ -28,7 +28,7 @@ T = TypeVar("T")
 
 SECTIONS = ("corpus", "task", "split", "features", "models", "ensembles", "evaluate", "runtime")
 # Names become folders, DVC stages and steps of dotted paths.
-_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]*")
+NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]*")
 
 
 @dataclass(frozen=True)
@@ -75,15 +75,11 @@ class Params:
     def check_models(self, task: Task) -> None:
         """Check the models, and that they and the ensembles suit the task."""
         for name, ensemble in self.ensembles.items():
-            try:
+            with within(f"ensembles.{name}"):
                 check_paper(ensemble.paper, task)
-            except ValueError as error:
-                raise ParamsError(f"ensembles.{name}.{error}") from None
         for name, spec in self.models.items():
-            try:
+            with within(f"models.{name}"):
                 check_model(spec.settings, task)
-            except ValueError as error:
-                raise ParamsError(f"models.{name}.{error}") from None
 
     def _model(self, name: str, block: Mapping[str, Any]) -> ModelSpec:
         kind = self.model_kinds[name]
@@ -119,7 +115,7 @@ class Params:
         if not isinstance(blocks, dict):
             raise ParamsError(f"{section} should hold a block for each name, and not {blocks!r}")
         for name, block in blocks.items():
-            if not isinstance(name, str) or not _NAME.fullmatch(name):
+            if not isinstance(name, str) or not NAME.fullmatch(name):
                 raise ParamsError(
                     f"{section}.{name}: a name is text made of letters, digits, `-` and `_`"
                 )
@@ -153,6 +149,16 @@ def parse_yaml(text: str | bytes, source: str) -> Any:
         return YAML(typ="safe", pure=True).load(text)
     except YAMLError as error:
         raise TrimodalError(f"{source} is not valid YAML: {error}") from None
+
+
+def yaml_writer() -> YAML:
+    """Writes params.yaml for people: comments and quotes kept, no line folded, null spelt out."""
+    yaml = YAML()
+    yaml.preserve_quotes, yaml.width = True, 1000
+    yaml.representer.add_representer(
+        type(None), lambda it, _: it.represent_scalar("tag:yaml.org,2002:null", "null")
+    )
+    return yaml
 
 
 def _kind(registry: Registry[T], key: str, block: Mapping[str, Any], path: str) -> str:

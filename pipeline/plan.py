@@ -54,7 +54,7 @@ class Plan:
             "kind": self.task.kind,
             "names": self.task.names,
             "labels": np.where(np.isnan(self.labels), np.array(None), self.labels).tolist(),
-            "folds": [[f.train.tolist(), f.valid.tolist(), f.test.tolist()] for f in self.folds],
+            "folds": [[part.tolist() for part in f] for f in self.folds],
         }
         for name, content in {
             "labels": labels,
@@ -121,7 +121,7 @@ class Plan:
 
 def clips_in_folds(manifest: Manifest, folds: Sequence[Fold]) -> list[Clip]:
     """The clips that are in some split."""
-    used = np.unique(np.concatenate([it for f in folds for it in (f.train, f.valid, f.test)]))
+    used = np.unique(np.concatenate([it for f in folds for it in f]))
     return [manifest.entries[at].clip for at in used.tolist()]
 
 

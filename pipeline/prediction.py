@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Self
@@ -44,8 +43,7 @@ class Predictor:
     def __init__(self, folder: str | os.PathLike[str], device: str = "auto") -> None:
         self._engine = Engine(runtime_on(device))
         self.model = SavedModel.load(Path(folder).absolute(), device)
-        with suppress(TrimodalError):
-            Study.open(Path(folder))  # a relative path to weights starts from the study
+        Study.find(Path(folder))  # a relative path to weights starts from the study
 
     def predict(
         self, sources: Source | Iterable[Source] = (), text: str | Sequence[str] | None = None

@@ -24,18 +24,29 @@ class Study:
         self.plan_folder = root / "data" / "plan"
         self.features_folder = root / "data" / "features"
 
+    @staticmethod
+    def is_at(folder: Path) -> bool:
+        """Whether a folder is a study's own."""
+        return (folder / "params.yaml").is_file() and (folder / "dvc.yaml").is_file()
+
     @classmethod
-    def open(cls, folder: Path | None = None) -> Self:
-        """Find the study at or above a folder. Relative paths in settings then start from it."""
-        start = (folder or Path.cwd()).resolve()
-        for root in (start, *start.parents):
-            if (root / "params.yaml").is_file() and (root / "dvc.yaml").is_file():
-                study = cls(root)
-                os.environ[STUDY_VARIABLE] = str(study.origin)
-                return study
+    def find(cls, folder: Path = Path()) -> Self | None:
+        """The study at or above a folder. Relative paths in settings then start from it."""
+        start = folder.resolve()
+        for root in filter(cls.is_at, (start, *start.parents)):
+            study = cls(root)
+            os.environ[STUDY_VARIABLE] = str(study.origin)
+            return study
+        return None
+
+    @classmethod
+    def open(cls, folder: Path = Path()) -> Self:
+        """As `find`, where there must be a study."""
+        if study := cls.find(folder):
+            return study
         raise TrimodalError(
-            f"{start} is not in a study: no folder at or above it has params.yaml and dvc.yaml. "
-            "Change to the study's folder, or make one with `trimodal init`."
+            f"{folder.resolve()} is not in a study: no folder at or above it has params.yaml and "
+            "dvc.yaml. Change to the study's folder, or make one with `trimodal init`."
         )
 
     @cached_property

@@ -2,7 +2,8 @@
 
 import json
 import typing
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import fields, is_dataclass
 from functools import cache
 from typing import Any, TypeVar, cast
@@ -22,6 +23,15 @@ class ParamsError(TrimodalError):
     def __init__(self, *problems: str) -> None:
         self.problems = "\n  and ".join(problems)  # for settings that came from elsewhere
         super().__init__(f"params.yaml: {self.problems}")
+
+
+@contextmanager
+def within(path: str) -> Iterator[None]:
+    """Blame a `ValueError`, whose message begins with a key, on the block at a dotted path."""
+    try:
+        yield
+    except ValueError as error:
+        raise ParamsError(f"{path}.{error}") from None
 
 
 def validate(kind: type[T], block: object, path: str) -> T:

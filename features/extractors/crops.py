@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from trimodal.features.clip import Clip, Rows
-from trimodal.features.errors import TrimodalError, UnreadableError
+from trimodal.features.errors import UnreadableError
 from trimodal.features.extractor import Extractor, Source
-from trimodal.features.extractors.faces import BOX, LANDMARKS
+from trimodal.features.extractors.faces import BOX
 from trimodal.features.settings import Settings, setting
 
 MOST = "Most faces per clip. A clip with more keeps this many, evenly spread."
@@ -40,19 +40,11 @@ class OnFaces(Extractor[S, Rows]):
         return self.settings.faces
 
 
-def require_faces(upstream: Rows | None) -> Rows:
-    """Make sure that the feature named as `faces` holds faces."""
-    shapes = (len(BOX),), (len(BOX) + 2 * len(LANDMARKS),)
-    if upstream is None or upstream.values.shape[1:] not in shapes:
-        raise TrimodalError("the setting `faces` must name a feature whose extractor is faces")
-    return upstream
-
-
-def crop_faces(clip: Clip, upstream: Rows | None, size: int, most: int) -> Rows:
+def crop_faces(clip: Clip, faces: Rows | None, size: int, most: int) -> Rows:
     """Give (faces, size, size, 3) in RGB bytes, with the faces' spans."""
     from trimodal.features.media.frames import frames_at
 
-    faces = require_faces(upstream)
+    assert faces is not None
     kept = np.linspace(0, len(faces) - 1, min(len(faces), most)).round().astype(int)
     frames = frames_at(clip, faces.spans[kept, 0].tolist(), _LONGEST_SIDE)
     boxes = faces.values[kept]

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from trimodal.features.clip import Clip, Rows
-from trimodal.features.extractors.crops import OnFaces, OnFacesSettings, require_faces
+from trimodal.features.extractors.crops import OnFaces, OnFacesSettings
 from trimodal.features.extractors.faces import BOX
 
 _PLACE = ("x", "y", "scale")
@@ -32,7 +32,8 @@ class FaceMotion(OnFaces[FaceMotionSettings]):
         return (*_PLACE, *_SHAPE, *(f"{name}_speed" for name in _PLACE + _SHAPE))
 
     def prepare(self, clip: Clip, upstream: Rows | None) -> Rows:
-        faces = require_faces(upstream)
+        faces = upstream
+        assert faces is not None
         values = faces.values.astype(np.float64)
         sizes = np.maximum(values[:, 2:4].mean(1), 1e-6)
         centres = values[:, :2] + values[:, 2:4] / 2

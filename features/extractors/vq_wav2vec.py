@@ -84,7 +84,7 @@ class Quantiser:
         from trimodal.features.extractors.networks import batches, fairseq
 
         self._network = fairseq.VqWav2vec(path, HOP, FIELD).to(device).eval()
-        self._batches = batches.Batches(device, 1, most=1)
+        self._batches = batches.Batcher(device, 1, most=1)
 
     def codes(self, samples: NDArray[np.float32]) -> list[NDArray[np.int16]]:
         """(frames, groups) for each window of a clip."""

@@ -5,10 +5,8 @@ import re
 import numpy as np
 from numpy.typing import NDArray
 
-from trimodal.features.clip import Clip
+from trimodal.features.clip import LONGEST_TEXT, Clip
 from trimodal.features.errors import EmptyError, UnreadableError
-
-LONGEST_TEXT = 100_000  # characters: about two hours of speech
 
 # A contraction is two words ("do", "n't"), as it is for NLTK's tagger and in GloVe.
 _WORD = re.compile(r"\w+(?=n't\b)|n't\b|'(?:s|m|d|re|ve|ll)\b|\w+(?:-\w+)*", re.IGNORECASE)

@@ -1,6 +1,5 @@
 """Weights that their makers serve from an address of their own."""
 
-import hashlib
 import shutil
 import tarfile
 import zipfile
@@ -26,7 +25,6 @@ class FromMaker(Weights):
 
     url: str
     archive: bool = False
-    sha256: str | None = None  # of what the address serves, where it is known
 
     def _places(self, pin: Pin | None) -> Iterator[Path]:
         yield from in_assets(self.name)
@@ -78,17 +76,13 @@ class FromMaker(Weights):
 
         from huggingface_hub.utils.tqdm import tqdm
 
-        digest = hashlib.sha256()
         with urlopen(self.url, timeout=_TIMEOUT) as response, path.open("wb") as file:
             size = int(response.headers.get("Content-Length", 0))
             with tqdm(total=size, desc=self.name, unit="B", unit_scale=True, disable=None) as bar:
                 while block := response.read(1 << 20):
-                    digest.update(block)
                     bar.update(file.write(block))
             if file.tell() < size:
                 raise ConnectionError(f"it broke off after {file.tell():,} of {size:,} bytes")
-        if self.sha256 not in (None, digest.hexdigest()):
-            raise OSError(f"its checksum is {digest.hexdigest()}, not {self.sha256}")
 
 
 def _members(path: Path) -> Iterator[tuple[str, IO[bytes]]]:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from trimodal.pipeline.commands.options import Json
 from trimodal.pipeline.terminal import print_json, print_table
 
 if TYPE_CHECKING:
@@ -24,15 +25,14 @@ def check(
     quick: Annotated[
         bool, typer.Option("--quick", help="Read only the files' headers, and decode nothing.")
     ] = False,
-    as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
+    as_json: Json = False,
 ) -> None:
     """Count a corpus's clips, and list every problem. Exits with 1 if one would stop a study."""
     from trimodal.pipeline.corpora.checking import check_corpus
     from trimodal.pipeline.corpora.settings import CorpusSettings
+    from trimodal.pipeline.study import Study
 
-    if (path / "params.yaml").is_file() and (path / "dvc.yaml").is_file():
-        from trimodal.pipeline.study import Study
-
+    if Study.is_at(path):
         params = Study.open(path).params
         found = check_corpus(
             params.corpus, params.task, params.split.lists, params.runtime, decode=not quick

@@ -5,15 +5,15 @@ from typing import Annotated
 
 import typer
 
-from trimodal.pipeline.commands.table import RecordingsOption, SplitOption
+from trimodal.pipeline.commands.options import Json, Recordings, ScoredSplit
 
 
 def compare(
     first: Annotated[str, typer.Argument(help="A model or an ensemble.")],
     second: Annotated[str, typer.Argument(help="The one to compare it with.")],
-    split: SplitOption = None,
-    recordings: RecordingsOption = False,
-    as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
+    split: ScoredSplit = None,
+    recordings: Recordings = False,
+    as_json: Json = False,
 ) -> None:
     """Test whether two entries differ, on the same resamples of speakers or videos."""
     from trimodal.pipeline import terminal
@@ -26,7 +26,7 @@ def compare(
         raise typer.BadParameter("name two different entries")
     board = Leaderboard.read(Study.open(), [first, second])
     board = board.of_recordings() if recordings else board
-    comparison = Comparison.of(board, first, second, board.choose_split(split and split.value))
+    comparison = Comparison.of(board, first, second, board.choose_split(split))
     if as_json:
         terminal.print_json(plain(asdict(comparison)))
     else:

@@ -5,6 +5,8 @@ from typing import Annotated, Any
 
 import typer
 
+from trimodal.pipeline.commands.options import Device
+
 _BLOCK = 96  # clips between two steps of the progress bar
 
 
@@ -15,7 +17,7 @@ def extract(
     changes: Annotated[
         list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="An extractor's key.")
     ] = None,
-    device: Annotated[str, typer.Option(help="auto, cpu, cuda or cuda:N.")] = "auto",
+    device: Device = "auto",
     force: Annotated[bool, typer.Option("--force", help="Replace the output.")] = False,
 ) -> None:
     """Compute one feature of loose files, in the layout of a shard whose keys are their names."""
@@ -49,18 +51,14 @@ def extract(
 
 
 def _blocks(feature: str, changes: list[str]) -> dict[str, Any]:
-    from contextlib import suppress
 
-    from trimodal.features.errors import TrimodalError
     from trimodal.pipeline import loose, presets
     from trimodal.pipeline.study import Study
 
     settings: dict[str, Any] = {}
     for change in changes:
         presets.merge(settings, presets.assignment(change))
-    study = None
-    with suppress(TrimodalError):
-        study = Study.open()
+    study = Study.find()
     if study is None or feature not in study.params.features:
         return loose.blocks_of(feature, settings)
     blocks: dict[str, Any] = study.params.raw["features"]

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from trimodal.features.errors import TrimodalError
+from trimodal.pipeline.commands.options import Device, Json
 from trimodal.pipeline.terminal import print_json, print_table, progress, say
 
 if TYPE_CHECKING:
@@ -24,8 +25,8 @@ def predict(
         list[str] | None,
         typer.Option("--text", help="The words, once per clip. Default: Whisper's transcript."),
     ] = None,
-    device: Annotated[str, typer.Option(help="auto, cpu, cuda or cuda:N.")] = "auto",
-    json: Annotated[bool, typer.Option("--json", help="Print the result as JSON.")] = False,
+    device: Device = "auto",
+    as_json: Json = False,
 ) -> None:
     """Apply a trained model or ensemble to new clips. Nothing is stored."""
     if not files and not texts:
@@ -49,7 +50,7 @@ def predict(
     if predictor.model.by_speaker:
         say("This model normalises by speaker, so each answer depends on the other clips given.")
     predictions = [found[at] for at in range(len(entries))]
-    if json:
+    if as_json:
         print_json([asdict(prediction) for prediction in predictions])
     else:
         _print([prediction for prediction in predictions if not prediction.error])

@@ -1,19 +1,12 @@
 """`trimodal score`."""
 
-from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-
-class Kind(StrEnum):
-    """The kinds of task."""
-
-    REGRESSION = "regression"
-    SENTIMENT = "sentiment"
-    MULTICLASS = "multiclass"
-    MULTILABEL = "multilabel"
+from trimodal.pipeline.commands.options import Json
+from trimodal.training.task import TaskKind
 
 
 def score(
@@ -26,12 +19,12 @@ def score(
             help="A table with `label` and `prediction` columns, or a pair of them per class.",
         ),
     ],
-    task: Annotated[Kind, typer.Option(help="Which metrics to compute.")],
+    task: Annotated[TaskKind, typer.Option(help="Which metrics to compute.")],
     split: Annotated[
         str | None, typer.Option(help="Of a table with several splits. Default: test.")
     ] = None,
     encoding: Annotated[str | None, typer.Option(help="Such as cp1252. Default: Unicode.")] = None,
-    as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
+    as_json: Json = False,
 ) -> None:
     """Give anyone's predictions the metrics that a study's get."""
     from trimodal.pipeline import terminal
@@ -41,7 +34,7 @@ def score(
     from trimodal.pipeline.results.foreign import read_predictions
     from trimodal.training.evaluation.metrics import is_share
 
-    read = read_predictions(path, task.value, split, encoding)
+    read = read_predictions(path, task, split, encoding)
     for doubt in read.doubts():
         terminal.say(doubt)
     found = read.spread()

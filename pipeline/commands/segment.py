@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from trimodal.features.errors import TrimodalError
+from trimodal.pipeline.commands.options import Json
 from trimodal.pipeline.terminal import print_json, progress, say
 
 
@@ -32,7 +33,7 @@ def segment(
         str | None, typer.Option(help="The code page of subtitles that are not Unicode.")
     ] = None,
     force: Annotated[bool, typer.Option("--force", help="Replace the manifest.")] = False,
-    as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
+    as_json: Json = False,
 ) -> None:
     """Cut long recordings into utterances, by subtitles or by pauses, and write a manifest."""
     from trimodal.features.errors import UnreadableError

@@ -1,19 +1,10 @@
 """`trimodal stage`, which dvc.yaml calls."""
 
-from enum import StrEnum
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
-
-class Stage(StrEnum):
-    """The modules of `pipeline/stages`."""
-
-    PLAN = "plan"
-    EXTRACT = "extract"
-    TRAIN = "train"
-    ENSEMBLE = "ensemble"
-    REPORT = "report"
+Stage = Literal["plan", "extract", "train", "ensemble", "report"]  # modules of pipeline/stages
 
 
 def stage(which: Stage, name: Annotated[str | None, typer.Argument()] = None) -> None:
@@ -27,7 +18,7 @@ def stage(which: Stage, name: Annotated[str | None, typer.Argument()] = None) ->
     from trimodal.features.isolation import die_with_parent
     from trimodal.pipeline.study import Study
 
-    if (name is not None) != (which in (Stage.TRAIN, Stage.ENSEMBLE)):
+    if (name is not None) != (which in ("train", "ensemble")):
         raise typer.BadParameter("train and ensemble take a name, and the other stages do not")
     if "DVC_ROOT" in os.environ:
         die_with_parent(os.getppid(), signal.SIGTERM)

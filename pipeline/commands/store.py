@@ -7,12 +7,11 @@ import typer
 from rich.filesize import decimal
 
 from trimodal.features.errors import TrimodalError
+from trimodal.pipeline.commands.options import Json
 from trimodal.pipeline.terminal import print_json, print_table, progress, say
 
-Json = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 
-
-def ls(json: Json = False) -> None:
+def ls(as_json: Json = False) -> None:
     """List the feature sets, with their recipes and sizes."""
     from trimodal.features.store.store import Store
 
@@ -31,7 +30,7 @@ def ls(json: Json = False) -> None:
                 "recipe": recipe.summary(),
             }
         )
-    if json:
+    if as_json:
         print_json(sets)
     elif sets:
         header = ["extractor", "fingerprint", "clips", "shards", "size", "recipe"]
@@ -41,7 +40,7 @@ def ls(json: Json = False) -> None:
         say(f"The store {store.root} is empty.")
 
 
-def verify(json: Json = False) -> None:
+def verify(as_json: Json = False) -> None:
     """Read every shard, and set aside the damaged ones, so that `dvc repro` computes them again."""
     from trimodal.features.store.store import Store
 
@@ -51,7 +50,7 @@ def verify(json: Json = False) -> None:
     with progress("Verifying", total, "shards") as advance:
         for shelf in shelves:
             damaged += [shelf.set_aside(it) for it in shelf.damaged(reread=True, advance=advance)]
-    if json:
+    if as_json:
         print_json({"shards": total, "damaged": list(map(str, damaged))})
     else:
         print(f"{total - len(damaged)} of {total} shards are intact.")
@@ -62,14 +61,14 @@ def verify(json: Json = False) -> None:
 
 def gc(
     delete: Annotated[bool, typer.Option("--delete", help="Delete it, and not only list.")] = False,
-    json: Json = False,
+    as_json: Json = False,
 ) -> None:
     """List what no study uses now. What a run is writing is left alone."""
     from trimodal.features.store.cleaning import collect
     from trimodal.features.store.store import Store
 
     found = collect(Store.default(), delete=delete)
-    if json:
+    if as_json:
         print_json([asdict(garbage) for garbage in found])
     elif found:
         rows = [(it.feature_set, it.files, decimal(it.bytes)) for it in found]
@@ -84,7 +83,7 @@ def gc(
 def forget(
     speakers: Annotated[list[str] | None, typer.Option("--speaker", help="A speaker.")] = None,
     clips: Annotated[list[str] | None, typer.Option("--clip", help="A clip's id.")] = None,
-    json: Json = False,
+    as_json: Json = False,
 ) -> None:
     """Remove all features of some of this study's clips, from the store and from the study."""
     from trimodal.features.store.store import Store
@@ -94,7 +93,7 @@ def forget(
     if not speakers and not clips:
         raise typer.BadParameter("name at least one --speaker or --clip")
     done = forget_clips(Study.open(), Store.default(), speakers or (), clips or ())
-    if json:
+    if as_json:
         print_json(asdict(done))
     else:
         print_table(["feature set", "clips removed"], done.removed.items())

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from trimodal.features.errors import TrimodalError
+from trimodal.pipeline.commands.options import Json
 from trimodal.pipeline.terminal import print_json, say
 
 if TYPE_CHECKING:
@@ -30,7 +31,7 @@ def store_export(
     ] = None,
     fold: Annotated[int, typer.Option(min=0, help="The fold whose split is written.")] = 0,
     force: Annotated[bool, typer.Option("--force", help="Replace the file.")] = False,
-    as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
+    as_json: Json = False,
 ) -> None:
     """Write this study's extracted features, with its labels and split, for other tools."""
     from trimodal.features.files import atomic

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
+from trimodal.pipeline.commands.options import Json
 from trimodal.pipeline.terminal import print_json, say
 
 if TYPE_CHECKING:
@@ -29,7 +30,7 @@ def store_import(
         Literal["drop", "zero", "fail"] | None,
         typer.Option(help="NaN or infinity drops its row (default), is zero, or fails its clip."),
     ] = None,
-    as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
+    as_json: Json = False,
 ) -> None:
     """Store a file's features for this study's clips, and add them to params.yaml."""
     from trimodal.features.extractors.imported import ImportedSettings, open_sources

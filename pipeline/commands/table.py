@@ -1,42 +1,22 @@
 """`trimodal table`."""
 
-from enum import StrEnum
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
-
-class Format(StrEnum):
-    """How a table is written."""
-
-    TEXT = "text"
-    MARKDOWN = "markdown"
-    CSV = "csv"
-    LATEX = "latex"
-
-
-class Split(StrEnum):
-    """The splits that are scored."""
-
-    VALID = "valid"
-    TEST = "test"
-
-
-SplitOption = Annotated[
-    Split | None, typer.Option(help="Default: test, unless its scores are withheld.")
-]
-RecordingsOption = Annotated[
-    bool, typer.Option("--recordings", help="Score each recording once, where it holds the label.")
-]
+from trimodal.pipeline.commands.options import Recordings, ScoredSplit
 
 
 def table(
-    form: Annotated[Format, typer.Option("--format", help="CSV holds fractions.")] = Format.TEXT,
-    split: SplitOption = None,
+    form: Annotated[
+        Literal["text", "markdown", "csv", "latex"],
+        typer.Option("--format", help="CSV holds fractions."),
+    ] = "text",
+    split: ScoredSplit = None,
     metrics: Annotated[
         list[str] | None, typer.Option("--metric", help="A column. Repeat it for several.")
     ] = None,
-    recordings: RecordingsOption = False,
+    recordings: Recordings = False,
     as_json: Annotated[
         bool, typer.Option("--json", help="Print all that summary.json has.")
     ] = False,
@@ -58,15 +38,15 @@ def table(
             message = f"{metric!r}. {not_among(metric, board.task.metrics)}"
             raise typer.BadParameter(message, param_hint="--metric")
     board = board.of_recordings() if recordings else board
-    shown = board.choose_split(split and split.value)
-    if form is Format.CSV:
+    shown = board.choose_split(split)
+    if form == "csv":
         print(long_csv(board, shown, metrics or ()), end="")
         return
-    if form is Format.TEXT and not metrics:
+    if form == "text" and not metrics:
         print_results(board, shown)
         return
     made = results_table(board, shown, metrics or ())
-    if form is Format.TEXT:
+    if form == "text":
         made.print()
     else:
-        print(made.latex() if form is Format.LATEX else made.markdown(), end="")
+        print(made.latex() if form == "latex" else made.markdown(), end="")

@@ -4,12 +4,14 @@ from typing import Annotated
 
 import typer
 
+from trimodal.pipeline.commands.options import Json
+
 
 def train(
     model: Annotated[str, typer.Argument(help="A name under `models` in params.yaml.")],
     seed: Annotated[int | None, typer.Option(min=0, help="Default: every seed.")] = None,
     fold: Annotated[int | None, typer.Option(min=0, help="From 0. Default: every fold.")] = None,
-    as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
+    as_json: Json = False,
 ) -> None:
     """Train runs without DVC, as in a job array. `dvc repro` then finds them done."""
     from trimodal.pipeline import terminal

@@ -6,6 +6,8 @@ from typing import Annotated
 
 import typer
 
+from trimodal.pipeline.commands.options import Json
+
 
 def tune(
     model: Annotated[str, typer.Argument(help="A name under `models` in params.yaml.")],
@@ -17,12 +19,11 @@ def tune(
             help="A key of the model. Repeat it for several. Default: the rates and dropouts.",
         ),
     ] = None,
-    as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
+    as_json: Json = False,
 ) -> None:
     """Search a model's settings on validation data, and print the best for params.yaml."""
-    from ruamel.yaml import YAML
-
     from trimodal.pipeline import terminal
+    from trimodal.pipeline.params import yaml_writer
     from trimodal.pipeline.report.notation import figure
     from trimodal.pipeline.results.documents import plain
     from trimodal.pipeline.study import Study
@@ -52,4 +53,4 @@ def tune(
     if as_json:
         terminal.print_json(plain(asdict(outcome)))
     else:
-        YAML().dump({"models": {model: outcome.settings}}, sys.stdout)
+        yaml_writer().dump({"models": {model: outcome.settings}}, sys.stdout)

@@ -9,10 +9,12 @@ import re
 import unicodedata
 from pathlib import Path
 
-from trimodal.features.clip import Side
+from trimodal.features.clip import LONGEST_TEXT, Side
 from trimodal.pipeline.corpora.manifest import Split
 
-MAX_TEXT = 100_000  # characters: about two hours of speech
+SEVERAL = re.compile(r"[|;,]")  # between the classes of one clip
+TICKS = {"yes": 1.0, "true": 1.0, "x": 1.0, "no": 0.0, "false": 0.0}
+_SUMMARIES = ("total", "totals", "sum", "mean", "average", "count")
 
 _MISSING = frozenset(["", "na", "n/a", "#n/a", "nan", "null"])
 SPLIT_NAMES: dict[str, Split] = {
@@ -50,6 +52,19 @@ def number(cell: str) -> float | None:
     if not math.isfinite(value) or "_" in cell:  # Python would read 1_000
         raise ValueError(f"{cell!r} is not a number. Write it like -1234.5.")
     return value
+
+
+def intensity(cell: str) -> float | None:
+    """How strongly a class is present: a number from 0, or a tick."""
+    value = TICKS[fold(cell)] if fold(cell) in TICKS else number(cell)
+    if value is not None and value < 0:
+        raise ValueError(f"{cell!r} is negative. Write 0 for absent, or nothing for unknown.")
+    return value
+
+
+def is_summary(cell: str) -> bool:
+    """Whether a row that starts with this cell sums up those above it."""
+    return fold(cell).rstrip(":") in _SUMMARIES
 
 
 def label_key(cell: str) -> str:
@@ -110,9 +125,10 @@ def numeral(cell: str) -> str:
 
 def transcript(cell: str) -> str:
     """Words, of which "NA" and "null" are two. Line breaks and unusual spaces become spaces."""
-    if len(cell) > MAX_TEXT:
+    if len(cell) > LONGEST_TEXT:
         raise ValueError(
-            f"has {len(cell):,} characters, and the limit is {MAX_TEXT:,}. Cut it into utterances."
+            f"has {len(cell):,} characters, and the limit is {LONGEST_TEXT:,}. "
+            "Cut it into utterances."
         )
     return cell if cell.isprintable() else " ".join(cell.replace("\0", " ").split())
 

@@ -10,7 +10,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from trimodal.features.errors import TrimodalError
-from trimodal.pipeline.corpora.cells import fold, is_missing, label_key, number
+from trimodal.pipeline.corpora.cells import (
+    SEVERAL,
+    TICKS,
+    fold,
+    intensity,
+    is_missing,
+    label_key,
+    number,
+)
 from trimodal.pipeline.corpora.manifest import Manifest
 from trimodal.pipeline.corpora.settings import TaskSettings
 from trimodal.pipeline.messages import some
@@ -21,9 +29,7 @@ MAX_CLASSES = 1000
 T = TypeVar("T")
 Encoded = tuple[Sequence[str], NDArray[np.float64]]
 
-_SEVERAL = re.compile(r"[|;,]")
 _FIGURES = re.compile(r"[-+\d\s.,()%]+")
-_TICKS = {"yes": 1.0, "true": 1.0, "x": 1.0, "no": 0.0, "false": 0.0}
 
 
 def encode_labels(manifest: Manifest, settings: TaskSettings) -> tuple[Task, NDArray[np.float64]]:
@@ -62,14 +68,14 @@ def guess_kind(manifest: Manifest) -> TaskKind | None:
     numbers = [value for value in values if value is not None]
     if not written:
         return None
-    if len(manifest.targets) > 1 and {label_key(cell) for cell in written} <= {"0", "1", *_TICKS}:
+    if len(manifest.targets) > 1 and {label_key(cell) for cell in written} <= {"0", "1", *TICKS}:
         return "multilabel"
     # A stray word among many numbers is a typing mistake, which `encode_labels` will name.
     if len(numbers) > len(values) / 2:
         return None if all(value.is_integer() for value in numbers) else "regression"
     if len(manifest.targets) > 1 or all(_FIGURES.fullmatch(cell) for cell in written):
         return None
-    return "multilabel" if any(_SEVERAL.search(cell) for cell in written) else "multiclass"
+    return "multilabel" if any(SEVERAL.search(cell) for cell in written) else "multiclass"
 
 
 def _cells(manifest: Manifest, column: str) -> list[str]:
@@ -96,9 +102,7 @@ def _number_or_none(cell: str) -> float | None:
 
 def _presence(cell: str) -> float | None:
     """An emotion is present at any intensity above 0."""
-    value = _TICKS[fold(cell)] if fold(cell) in _TICKS else number(cell)
-    if value is not None and value < 0:
-        raise ValueError(f"{cell!r} is negative. Write 0 for absent, or nothing for unknown.")
+    value = intensity(cell)
     return None if value is None else float(value > 0)
 
 
@@ -142,7 +146,7 @@ def _listed_classes(manifest: Manifest, column: str, settings: TaskSettings) -> 
     """One column that names each clip's classes, such as `happy|surprised`."""
 
     def parts(cell: str) -> list[str]:
-        return [part.strip() for part in _SEVERAL.split(cell)]
+        return [part.strip() for part in SEVERAL.split(cell)]
 
     written = Counter(part for cell in _cells(manifest, column) for part in parts(cell))
     classes = _Classes(written, settings)

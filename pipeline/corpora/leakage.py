@@ -23,7 +23,7 @@ def leaks(
     """A sentence for each kind of thing that two splits share, in any fold."""
     found: dict[str, None] = {}
     for fold in folds:
-        parts = zip(SPLITS, (fold.train, fold.valid, fold.test), strict=True)
+        parts = zip(SPLITS, fold, strict=True)
         members = {split: [manifest.entries[i] for i in clips.tolist()] for split, clips in parts}
         found |= dict.fromkeys(problem.cause for problem in shared_people(members))
         if copies := [problem.cause for problem in shared_media(members, media_digests)]:

@@ -14,6 +14,7 @@ from pathlib import Path
 from trimodal.features.errors import TrimodalError
 from trimodal.pipeline.corpora.cells import fold
 
+SUFFIXES = (".csv", ".tsv", ".jsonl", ".xlsx")
 MAX_BYTES = 1024**3
 MAX_ROWS = 2_000_000
 MAX_COLUMNS = 2_000

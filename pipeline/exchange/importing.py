@@ -8,7 +8,6 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 import numpy as np
-from ruamel.yaml import YAML
 
 from trimodal.features.clip import Clip, Rows
 from trimodal.features.errors import EmptyError, TrimodalError, UnreadableError
@@ -20,6 +19,7 @@ from trimodal.features.places import locate
 from trimodal.features.recipe import FeatureSpec, Recipe
 from trimodal.features.store.store import Store
 from trimodal.pipeline.messages import some
+from trimodal.pipeline.params import NAME, yaml_writer
 from trimodal.pipeline.study import Study
 from trimodal.pipeline.terminal import progress
 
@@ -62,7 +62,7 @@ def feature_name(study: Study, settings: ImportedSettings, given: str | None, se
         name = f"{name}_{settings.field}"
     if same and (not given or name in same):
         return name if name in same else same[0]
-    if not re.fullmatch(r"[A-Za-z0-9][\w-]*", name, re.ASCII):
+    if not NAME.fullmatch(name):
         raise TrimodalError(f"{name!r} is no name for a feature. Use letters, digits, - and _.")
     if name.lower() in map(str.lower, study.params.features):
         raise TrimodalError(f"params.yaml has another feature named {name}. Choose with --name.")
@@ -134,11 +134,7 @@ def _counted(extractor: Imported, clip: Clip, account: Account) -> Rows | None:
 
 def add_to_params(study: Study, features: Mapping[str, ImportedSettings]) -> None:
     """Write features into `params.yaml`, keeping its comments."""
-    yaml, path = YAML(), study.root / "params.yaml"
-    yaml.preserve_quotes, yaml.width = True, 1000
-    yaml.representer.add_representer(  # which would otherwise be written as nothing
-        type(None), lambda it, _: it.represent_scalar("tag:yaml.org,2002:null", "null")
-    )
+    yaml, path = yaml_writer(), study.root / "params.yaml"
     params = yaml.load(path)
     params["features"] = params.get("features") or {}
     for name, settings in features.items():

@@ -49,7 +49,7 @@ def write_mmsa(
     _require_memory(2 * 4 * len(data.ids) * sum(map(math.prod, shapes.values())))
     tokens = _tokens(inputs.texts, tokenizer) if tokenizer else None
     splits = {}
-    for split, members in zip(SPLITS, (fold.train, fold.valid, fold.test), strict=True):
+    for split, members in zip(SPLITS, fold, strict=True):
         clips = members[~np.isnan(data.labels[members]).any(axis=1)].tolist()
         labels = data.labels[clips].astype(np.float32)
         part: dict[str, object] = {

@@ -19,7 +19,7 @@ def write_npz(path: Path, inputs: Inputs, fold: Fold) -> None:
     """Clip `i` has the rows `offsets[i]:offsets[i + 1]` of a feature's `values` and `spans`."""
     data = inputs.dataset
     splits = np.full(len(data.ids), "", "U5")
-    for split, clips in zip(SPLITS, (fold.train, fold.valid, fold.test), strict=True):
+    for split, clips in zip(SPLITS, fold, strict=True):
         splits[clips] = split
     arrays: dict[str, Any] = {
         "id": data.ids,

@@ -10,7 +10,7 @@ from trimodal.features.engine import Engine
 from trimodal.features.errors import UnreadableError
 from trimodal.features.keys import clip_keys, file_read
 from trimodal.features.recipe import Recipe
-from trimodal.features.store.store import Store
+from trimodal.features.store.store import FeatureSet, Store
 from trimodal.pipeline.extraction.survey import Need
 
 _SHARD_BYTES = 512 << 20  # a chunk of unusually long clips is written in parts
@@ -71,26 +71,33 @@ def compute_chunk(
         outcome = Outcome(busy=[key for key in chunk.clips if key not in held])
         keys = [key for key in chunk.clips if key in held and key not in shelf]
         advance(len(held) - len(keys))
-        extractor = chunk.recipe.build()
         finished: dict[str, Rows] = {}
         size = 0
         for key, result in _compute(chunk, keys, store, engine):
-            file = file_read(extractor, chunk.clips[key])
             if isinstance(result, UnreadableError):
                 outcome.failed[key] = str(result)
-            elif file and file_digests([file]).get(file) != chunk.digests[file]:
-                outcome.failed[key] = f"{file} has changed since `plan` read it"
             else:
                 finished[key] = result
                 size += result.values.nbytes
-                outcome.computed += 1
             if size > _SHARD_BYTES:
-                shelf.add(finished, extractor.columns())
+                _keep(finished, chunk, shelf, outcome)
                 finished, size = {}, 0
             advance(1)
-        if finished:
-            shelf.add(finished, extractor.columns())
+        _keep(finished, chunk, shelf, outcome)
     return outcome
+
+
+def _keep(finished: Mapping[str, Rows], chunk: Chunk, shelf: FeatureSet, outcome: Outcome) -> None:
+    """Store the clips whose files still hold what their keys stand for."""
+    extractor = chunk.recipe.build()
+    files = {key: file for key in finished if (file := file_read(extractor, chunk.clips[key]))}
+    digests = file_digests(files.values())
+    for key, file in files.items():
+        if digests.get(file) != chunk.digests[file]:
+            outcome.failed[key] = f"{file} has changed since `plan` read it"
+    if kept := {key: rows for key, rows in finished.items() if key not in outcome.failed}:
+        shelf.add(kept, extractor.columns())
+        outcome.computed += len(kept)
 
 
 def _compute(

@@ -10,12 +10,11 @@ from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
-from ruamel.yaml import YAML
 from ruamel.yaml.comments import CommentedMap, CommentedSeq
 
 from trimodal.features.errors import TrimodalError
 from trimodal.pipeline.messages import not_among
-from trimodal.pipeline.params import SECTIONS, Params, parse_yaml
+from trimodal.pipeline.params import SECTIONS, Params, parse_yaml, yaml_writer
 
 _FOLDER = Path(__file__).parent
 _NAMED = ("features", "models", "ensembles")
@@ -102,11 +101,7 @@ def render(preset: str, params: Params) -> str:
     header = takewhile(lambda line: line.startswith("#"), _text(preset).splitlines())
     text = io.StringIO("\n".join([*header, ""]))
     text.seek(0, io.SEEK_END)
-    yaml = YAML()
-    yaml.width = 1000
-    yaml.representer.add_representer(
-        type(None), lambda it, _: it.represent_scalar("tag:yaml.org,2002:null", "null")
-    )
+    yaml = yaml_writer()
     for section in SECTIONS:
         text.write("\n")
         block = named[section] if section in named else asdict(getattr(params, section))

@@ -8,7 +8,7 @@ import numpy as np
 
 from trimodal.pipeline.report.leaderboard import Leaderboard
 from trimodal.pipeline.report.notation import figure, interval
-from trimodal.pipeline.report.standings import SPLIT_NAMES
+from trimodal.pipeline.report.standings import SPLIT_TITLES
 from trimodal.pipeline.report.table import Row, Table
 from trimodal.training.evaluation.bootstrap import compare
 from trimodal.training.evaluation.metrics import merit
@@ -81,7 +81,7 @@ class Comparison:
             ]
             for name, it in self.metrics.items()
         ]
-        clips = f"{'synthetic ' * self.synthetic}{SPLIT_NAMES[self.split]} {self.scored}"
+        clips = f"{'synthetic ' * self.synthetic}{SPLIT_TITLES[self.split]} {self.scored}"
         ends = f"{100 * self.confidence:g}% interval"
         notes = [
             self.verdict(),

@@ -10,7 +10,7 @@ from trimodal.pipeline.report import plots
 from trimodal.pipeline.report.leaderboard import Leaderboard, Standing
 from trimodal.pipeline.report.notation import figure
 from trimodal.pipeline.report.section import Section, listing
-from trimodal.pipeline.report.standings import SPLIT_NAMES, marked, results_table
+from trimodal.pipeline.report.standings import SPLIT_TITLES, marked, results_table
 from trimodal.pipeline.report.table import Table
 from trimodal.pipeline.results.folder import written_labels
 from trimodal.training.evaluation.decisions import Floats, targets
@@ -43,7 +43,7 @@ def leaderboard(board: Leaderboard) -> Section:
     ):
         lines["best single modality"] = rows[marked(single)][0]
     better = "lower" if merit(metric, 1) < 0 else "higher"
-    label = f"{SPLIT_NAMES[split]} {metric}{' %' * is_share(metric)} ({better} is better)"
+    label = f"{SPLIT_TITLES[split]} {metric}{' %' * is_share(metric)} ({better} is better)"
     panel = partial(plots.forest, rows=rows, lines=lines, label=label)
     caption = (
         f"Each entry's mean over seeds, with its {100 * board.settings.confidence:g}% interval."
@@ -76,7 +76,7 @@ def by_output(board: Leaderboard) -> Section:
         main = "recall" if task.kind == "multiclass" else task.metrics[0]
         rows = [[name, *(figure(main, x) for x in each[main])] for name, each in found.items()]
         tables.append(listing(f"{main} of every entry", ["entry", *task.names], rows))
-    text = f"Means over seeds, on the {SPLIT_NAMES[board.split]} clips."
+    text = f"Means over seeds, on the {SPLIT_TITLES[board.split]} clips."
     return Section("classes", f"Scores by {noun}", text, tables if len(task.names) > 1 else [])
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from trimodal.features.errors import TrimodalError
 from trimodal.pipeline import terminal
 from trimodal.pipeline.messages import not_among
-from trimodal.pipeline.results.folder import SPLITS
+from trimodal.pipeline.results.folder import SCORED_SPLITS
 from trimodal.pipeline.results.result import Entry, Result
 from trimodal.pipeline.study import Study
 from trimodal.training.evaluation.bootstrap import Bootstrap, intervals
@@ -79,7 +79,7 @@ class Leaderboard:
             raise TrimodalError("the results are for different tasks. Run `dvc repro`.")
         standings = []
         for result in sorted(results, key=lambda each: rank(each.predictions)):
-            rows = {split: result.predictions.scored(split) for split in SPLITS}
+            rows = {split: result.predictions.scored(split) for split in SCORED_SPLITS}
             splits = {split: Scores(each, settings) for split, each in rows.items() if len(each)}
             standings.append(Standing(result.entry, splits))
         return cls(standings, settings)

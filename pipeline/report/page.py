@@ -10,7 +10,7 @@ from trimodal.pipeline.report import findings, record
 from trimodal.pipeline.report.comparison import Comparison
 from trimodal.pipeline.report.leaderboard import Leaderboard
 from trimodal.pipeline.report.notation import figure, interval
-from trimodal.pipeline.report.standings import SPLIT_NAMES, marked
+from trimodal.pipeline.report.standings import SPLIT_TITLES, marked
 from trimodal.pipeline.study import Study
 from trimodal.training.evaluation.metrics import is_share
 
@@ -75,7 +75,7 @@ def _cards(board: Leaderboard) -> Iterator[tuple[str, str, str]]:
     found = scores.bootstrap.estimates[metric]
     yield "Best on validation", marked(board.best), ", ".join(board.best.entry.modalities)
     yield (
-        f"Its {SPLIT_NAMES[split]} {metric}",
+        f"Its {SPLIT_TITLES[split]} {metric}",
         figure(metric, found.value) + unit,
         f"{100 * board.settings.confidence:g}% interval: {interval(metric, found.low, found.high)}",
     )

@@ -43,8 +43,7 @@ class Material:
             material.recipes |= inputs.recipes
             material.empty |= inputs.empty
             material.skipped |= inputs.skipped
-            first = inputs.folds[0]
-            material.sizes = len(first.train), len(first.valid), len(first.test)
+            material.sizes = tuple(map(len, inputs.folds[0]))
         return material
 
 
@@ -73,7 +72,7 @@ def gaps(material: Material) -> Section:
 def provenance(study: Study, board: Leaderboard, material: Material) -> Section:
     """Enough to tell whether two reports rest on the same things."""
     features = [
-        [name, recipe.name, _settings(recipe), _weights(recipe)]
+        [name, recipe.name, recipe.summary() or "-", _weights(recipe)]
         for name, recipe in material.recipes.items()
     ]
     entries = [
@@ -118,13 +117,6 @@ def _makeup(entry: Entry) -> str:
         return " + ".join(f"{share / total:.2f} {member}" for member, share in shares.items())
     context = ", with neighbouring clips as context" * entry.has_context
     return f"{entry.model} on {', '.join(entry.modalities)}{context}"
-
-
-def _settings(recipe: Recipe) -> str:
-    given = {**recipe.locations, **recipe.settings}
-    fed = [f"from {recipe.upstream.name}"] if recipe.upstream else []
-    shown = (f"{key}: {value}" for key, value in given.items() if value not in (None, "", []))
-    return ", ".join([*shown, *fed]) or "-"
 
 
 def _weights(recipe: Recipe) -> str:

@@ -12,7 +12,7 @@ from trimodal.pipeline.report.notation import figure, interval, with_spread
 from trimodal.pipeline.report.table import Row, Table
 from trimodal.training.task import Task
 
-SPLIT_NAMES = {"valid": "validation", "test": "test"}
+SPLIT_TITLES = {"valid": "validation", "test": "test"}
 _SECONDARY = ("ccc", "acc5", "acc2_has0", "f1_has0")
 
 
@@ -62,7 +62,7 @@ def results_table(board: Leaderboard, split: str, metrics: Sequence[str] = ()) -
     rows.append(reference("reference", floor, board.best.splits[split].floor))
     title = (
         f"Scores on {board.best.splits[split].clips:,} {'synthetic ' * board.synthetic}"
-        f"{SPLIT_NAMES[split]} {board.scored}{f', over {board.folds} folds' * (board.folds > 1)}"
+        f"{SPLIT_TITLES[split]} {board.scored}{f', over {board.folds} folds' * (board.folds > 1)}"
     )
     return Table(title, header, rows, list(_notes(board, split)))
 

@@ -16,7 +16,7 @@ from trimodal.training.evaluation.predictions import Predictions
 from trimodal.training.evaluation.spread import Spread, outputs_over_seeds, over_seeds, score_rows
 from trimodal.training.task import Task
 
-SPLITS = ("valid", "test")
+SCORED_SPLITS = ("valid", "test")
 _BANDS = 7
 _PLOTTED = 5000  # rows of outcomes.csv, which is as many as DVC's plots draw with ease
 
@@ -31,7 +31,7 @@ def write_folder(
         link_or_copy(weights[member.name, run.fold, run.seed], folder / "model" / name)
     card.write(folder / "model")
     rows = result.predictions
-    scored = {split: found for split in SPLITS if len(found := rows.scored(split))}
+    scored = {split: found for split in SCORED_SPLITS if len(found := rows.scored(split))}
     tables = {
         "predictions.csv": _predictions(rows),
         "plots/outcomes.csv": _outcomes(list(scored.values())[-1]),

@@ -26,8 +26,6 @@ Encoded = tuple[Sequence[str], Floats, Floats]  # the outputs' names, the labels
 
 _KNOWN = ("id", "split", "fold", "seed", "label", "prediction")
 _SIDES = ("label", "prediction")
-_TOTALS = ("total", "sum", "mean", "average")
-_TICKS = {"yes": 1.0, "true": 1.0, "no": 0.0, "false": 0.0}
 
 
 @dataclass(frozen=True)
@@ -119,7 +117,7 @@ class _Columns:
 
     def refuse_totals(self) -> None:
         for _, written in self.table.rows[-1:]:
-            if (word := cells.fold(written[0]).rstrip(":")) in _TOTALS:
+            if cells.is_summary(word := written[0]):
                 self.fail(-1, f"{word!r} looks like a summary, and not a clip. Delete the row.")
 
     def read(self, name: str, parse: Callable[[str], T]) -> list[T]:
@@ -178,20 +176,13 @@ def _encode(columns: _Columns, kind: TaskKind) -> Encoded:
         return names, *(columns.numbers(side, names, cells.number) for side in _SIDES)  # type: ignore[return-value]
     if not paired:
         return _listed_classes(columns)
-    labels = columns.numbers("label", names, _intensity)
+    labels = columns.numbers("label", names, cells.intensity)
     present = np.where(np.isnan(labels), np.nan, labels > 0)
     return names, present, columns.numbers("prediction", names, _decision)
 
 
-def _intensity(cell: str) -> float | None:
-    value = _TICKS[cells.fold(cell)] if cells.fold(cell) in _TICKS else cells.number(cell)
-    if value is not None and value < 0:
-        raise ValueError(f"{cell!r} is negative. Write 0 for absent, or nothing for unknown.")
-    return value
-
-
 def _decision(cell: str) -> float | None:
-    if (value := _intensity(cell)) not in (0, 1, None):
+    if (value := cells.intensity(cell)) not in (0, 1, None):
         raise ValueError(f"{cell!r} is not 0 or 1. Apply thresholds chosen on validation first.")
     return value
 
@@ -227,7 +218,7 @@ def _listed_classes(columns: _Columns) -> Encoded:
     def listed(cell: str) -> set[str] | None:
         if cell and cells.is_missing(cell):
             return None
-        parts = (part.strip(" []'\"") for part in re.split(r"[|;,]", cell))
+        parts = (part.strip(" []'\"") for part in cells.SEVERAL.split(cell))
         return {cells.label_key(part) for part in parts if part}
 
     sides = [columns.read(side, listed) for side in _SIDES]

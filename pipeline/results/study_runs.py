@@ -1,34 +1,27 @@
 """The runs that a study asks of one model, and where each is kept."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, fields
+from dataclasses import asdict
 
 from trimodal.features.digests import digest_of
+from trimodal.features.settings import hashed_keys
 from trimodal.pipeline import terminal
 from trimodal.pipeline.inputs import Inputs
 from trimodal.pipeline.params import ModelSpec
 from trimodal.pipeline.results.blueprints import make_blueprint
 from trimodal.pipeline.study import Study
-from trimodal.pipeline.validation import ParamsError
+from trimodal.pipeline.validation import within
 from trimodal.training.checks import check_model
-from trimodal.training.network import Blueprint
 from trimodal.training.pool import train_runs
 from trimodal.training.runs import Run
 
 
-def checked_blueprint(name: str, spec: ModelSpec, inputs: Inputs) -> Blueprint:
-    """The blueprint of `models.<name>`, if its settings suit the task."""
-    try:
-        check_model(spec.settings, inputs.dataset.task)
-    except ValueError as error:
-        raise ParamsError(f"models.{name}.{error}") from None
-    return make_blueprint(spec, inputs.dataset.task, inputs.recipes)
-
-
 def planned_runs(study: Study, name: str, inputs: Inputs, spec: ModelSpec) -> list[Run]:
     """Every fold and seed. A run's folder depends on neither the model's name nor its `seeds`."""
-    blueprint = checked_blueprint(name, spec, inputs)
-    hashed = {key.name for key in fields(spec.settings) if key.metadata.get("hashed", True)}
+    with within(f"models.{name}"):
+        check_model(spec.settings, inputs.dataset.task)
+    blueprint = make_blueprint(spec, inputs.dataset.task, inputs.recipes)
+    hashed = hashed_keys(spec.settings)
     settings = {key: value for key, value in asdict(spec.settings).items() if key in hashed}
     # Hashing ignores the order of keys, but the order of the inputs decides the initial weights.
     order = [list(spec.settings.inputs), spec.settings.features()]

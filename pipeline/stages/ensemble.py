@@ -11,8 +11,6 @@ from trimodal.pipeline.results.card import Card, SavedRun
 from trimodal.pipeline.results.folder import write_folder
 from trimodal.pipeline.results.result import Entry, Result
 from trimodal.pipeline.study import Study
-from trimodal.pipeline.validation import ParamsError
-from trimodal.training.checks import check_paper
 from trimodal.training.evaluation.ensembles import Chosen, ensemble
 from trimodal.training.evaluation.predictions import Predictions
 
@@ -27,10 +25,6 @@ def run(study: Study, name: str) -> None:
     members = {each: Result.read(results / each, test=test) for each in settings.members}
     cards = {each: Card.read(results / each / "model") for each in settings.members}
     predictions, chosen = ensemble({k: v.predictions for k, v in members.items()}, settings)
-    try:
-        check_paper(settings.paper, predictions.task)
-    except ValueError as error:
-        raise ParamsError(f"ensembles.{name}.{error}") from None
 
     entries = [member.entry for member in members.values()]
     entry = Entry(

@@ -1,4 +1,3 @@
-import hashlib
 import io
 import shutil
 import subprocess
@@ -140,7 +139,7 @@ def test_a_file_in_a_package():
 
 
 def test_a_download_happens_once_and_never_where_the_assets_have_it(server, tmp_path):
-    weights = FromMaker("maker/a.pt", url=server.url, sha256=hashlib.sha256(b"weights").hexdigest())
+    weights = FromMaker("maker/a.pt", url=server.url)
     assert weights.fetch(weights.pin()).read_bytes() == b"weights"
     write(tmp_path / "assets/maker", {"b.pt": "mine"})
     assert FromMaker("maker/b.pt", url=server.url).fetch().read_text() == "mine"
@@ -152,7 +151,6 @@ def test_a_download_happens_once_and_never_where_the_assets_have_it(server, tmp_
     [
         ({"more": 5}, {}, "broke off"),
         ({"status": 404}, {}, "404"),
-        ({}, {"sha256": "0" * 64}, "checksum"),
         ({}, {"archive": True}, "not a zip"),
     ],
 )

@@ -24,7 +24,7 @@ DTYPES: dict[Precision, torch.dtype] = {
 _CARD_FACTOR = 16  # a CPU is fastest on what fits its cache, and a card on far more
 
 
-class Batches:
+class Batcher:
     """Sorts inputs by size and fills batches up to a budget, which shrinks if a card runs out."""
 
     def __init__(self, device: str, budget: int, most: int | None) -> None:

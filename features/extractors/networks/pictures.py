@@ -13,7 +13,7 @@ from torch import Tensor, nn
 from trimodal.features.clip import Rows
 from trimodal.features.errors import TrimodalError
 from trimodal.features.extractors.layers import stored
-from trimodal.features.extractors.networks.batches import DTYPES, Batches, to_device, to_numpy
+from trimodal.features.extractors.networks.batches import DTYPES, Batcher, to_device, to_numpy
 from trimodal.features.extractors.networks.pretrained import fill, load_checkpoint
 from trimodal.features.settings import Precision
 from trimodal.features.tail import Tail
@@ -33,7 +33,7 @@ class PictureNetwork:
         self.module = module.to(device, DTYPES[precision]).eval()
         self.module.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
         self.device = device
-        self.batches = Batches(device, _PIXELS, most)
+        self.batches = Batcher(device, _PIXELS, most)
 
     def __call__(self, clips: Sequence[Rows]) -> list[Rows]:
         """Map each clip's (pictures, height, width, channels) to its rows."""

@@ -10,7 +10,7 @@ from torch import Tensor
 
 from trimodal.features.extractor import AnyExtractor
 from trimodal.features.extractors.layers import depth_of, numbered, windows
-from trimodal.features.extractors.networks.batches import DTYPES, Batches, to_device, to_numpy
+from trimodal.features.extractors.networks.batches import DTYPES, Batcher, to_device, to_numpy
 from trimodal.features.extractors.networks.encoders import Encoder, encoder_of
 from trimodal.features.tail import Tail
 
@@ -27,7 +27,7 @@ class SequenceNetwork:
         layers = numbered(layers, depth_of(model.config.to_dict()))
         self.encoder = encoder_of(model, max(layers)).to(device, DTYPES[precision]).eval()
         self.layers, self.device = layers, device
-        self.batches = Batches(device, _ROWS, extractor.runtime.batch_size)
+        self.batches = Batcher(device, _ROWS, extractor.runtime.batch_size)
 
     def __call__(
         self, clips: Sequence[Sequence[NDArray[Any]]], every: int | None = 1, hop: int = 1

@@ -12,7 +12,7 @@ from transformers.modeling_outputs import BaseModelOutput
 from transformers.models.whisper.tokenization_whisper import TO_LANGUAGE_CODE
 
 from trimodal.features.errors import TrimodalError
-from trimodal.features.extractors.networks.batches import DTYPES, Batches
+from trimodal.features.extractors.networks.batches import DTYPES, Batcher
 from trimodal.features.extractors.networks.pretrained import load_model, load_tokenizer, quiet
 from trimodal.features.linear import accelerate
 from trimodal.features.media import RATE
@@ -39,7 +39,7 @@ class Transcriber:
         self.model = accelerate(model).to(device, DTYPES[precision])
         self.tokenizer = load_tokenizer(folder)
         self.mels = WhisperFeatureExtractor.from_pretrained(folder)
-        self.batches = Batches(device, _CLIPS * _WINDOW, most)
+        self.batches = Batcher(device, _CLIPS * _WINDOW, most)
         # An English-only model has no tokens for languages.
         tokens = getattr(model.generation_config, "lang_to_id", None) or {}
         self.languages = {token.strip("<|>"): number for token, number in tokens.items()}

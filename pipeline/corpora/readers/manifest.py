@@ -10,9 +10,7 @@ from trimodal.pipeline.corpora import cells
 from trimodal.pipeline.corpora.columns import USUAL_HEADERS, Columns
 from trimodal.pipeline.corpora.manifest import Manifest
 from trimodal.pipeline.corpora.settings import CorpusSettings
-
-_SUFFIXES = (".csv", ".tsv", ".jsonl", ".xlsx")
-_SUMS = ("total", "totals", "sum", "mean", "average", "count")
+from trimodal.pipeline.corpora.tables import SUFFIXES
 
 
 def read(path: Path, settings: CorpusSettings) -> Manifest:
@@ -27,7 +25,7 @@ def read(path: Path, settings: CorpusSettings) -> Manifest:
 
 
 def _table_in(folder: Path) -> Path:
-    found = [file for suffix in _SUFFIXES if (file := folder / f"manifest{suffix}").is_file()]
+    found = [file for suffix in SUFFIXES if (file := folder / f"manifest{suffix}").is_file()]
     if len(found) != 1:
         raise TrimodalError(
             f"{folder} is a folder with {len(found) or 'no'} manifest files. "
@@ -66,7 +64,7 @@ def _is_wordless_clip(columns: Columns, row: int) -> bool:
     first, *others = columns.table.rows[row][1]
     text_alone = not columns.index.keys() & {"media", "audio"}
     is_row = any(others) or columns.index.get("label") == 0
-    return text_alone and is_row and cells.fold(first).rstrip(":") not in _SUMS
+    return text_alone and is_row and not cells.is_summary(first)
 
 
 def _made_id(file: Path | None, root: Path, start: float | None, channel: int | None) -> str:

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from trimodal.features.errors import TrimodalError
 from trimodal.features.extractors.layers import windows
-from trimodal.features.extractors.networks.batches import Batches
+from trimodal.features.extractors.networks.batches import Batcher
 
 
 def test_a_batch_is_halved_until_it_fits_and_stays_so():
@@ -19,7 +19,7 @@ def test_a_batch_is_halved_until_it_fits_and_stays_so():
             raise torch.OutOfMemoryError
         return [-number for number in batch]
 
-    assert Batches("cpu", 80, None).map(run, range(8), [10] * 8) == [-n for n in range(8)]
+    assert Batcher("cpu", 80, None).map(run, range(8), [10] * 8) == [-n for n in range(8)]
     assert tried == [8, 4, 2, 2, 2, 2]
 
 
@@ -28,7 +28,7 @@ def test_one_input_that_does_not_fit_is_an_error():
         raise torch.OutOfMemoryError
 
     with pytest.raises(TrimodalError, match="too little free memory"):
-        Batches("cpu", 80, None).map(run, range(4), [10] * 4)
+        Batcher("cpu", 80, None).map(run, range(4), [10] * 4)
 
 
 @given(st.lists(st.integers(1, 50)), st.none() | st.integers(1, 5))
@@ -38,7 +38,7 @@ def test_batches_keep_to_their_limits_and_results_to_their_order(sizes, most):
         assert len(batch) <= (most or 40)
         return batch
 
-    assert Batches("cpu", 40, most).map(run, sizes, sizes) == sizes
+    assert Batcher("cpu", 40, most).map(run, sizes, sizes) == sizes
 
 
 @given(st.integers(0, 400), st.integers(10, 60), st.integers(1, 10))

@@ -6,7 +6,7 @@ import pytest
 from tests.features.extractors.running import build
 from tests.features.media.recordings import grey, write
 from trimodal.features.clip import Clip, Rows
-from trimodal.features.errors import EmptyError, TrimodalError
+from trimodal.features.errors import EmptyError
 from trimodal.features.extractors.crops import crop_faces
 from trimodal.features.extractors.tracking import follow
 from trimodal.features.media.frames import read_frames
@@ -42,8 +42,6 @@ def test_a_crop_is_the_square_around_the_box(tmp_path):
     faces = Rows(np.float32([[1, 0.2, 0.3, 0.4, 1]]), np.float32([[0.1, 0.2]]))
     [crop] = crop_faces(clip, faces, 44, 300).values
     np.testing.assert_array_equal(crop[..., 0] > 125, image[18:62, 93:137, 0] > 125)
-    with pytest.raises(TrimodalError, match="whose extractor is faces"):
-        crop_faces(clip, Rows(np.zeros((1, 25)), faces.spans), 44, 300)
 
 
 def test_the_whole_frame_honours_side_and_span(video_clip):

@@ -163,7 +163,7 @@ def test_made_ids_tell_spans_apart_and_hold_no_absolute_path(read):
         ("media,start,end\na.wav,2,1\n", "end 1 is not after start 2"),
         ("media,channel\na.wav,-1\n", "is not a channel"),
         ("media\nhttps://example.invalid/a.mp4\n", "is an address"),
-        ("text\n" + "a" * (cells.MAX_TEXT + 1), "the limit is 100,000"),
+        ("text\n" + "a" * (cells.LONGEST_TEXT + 1), "the limit is 100,000"),
     ],
     ids=lambda value: value[:30],
 )

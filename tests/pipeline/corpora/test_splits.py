@@ -32,7 +32,7 @@ def manifest_and_folds(entries, **settings):
 def split(entries, key=lambda it: it.clip.id, **settings):
     """For each fold, the set of some attribute in train, valid and test."""
     _, folds = manifest_and_folds(entries, **settings)
-    return [[{key(entries[i]) for i in part} for part in (f.train, f.valid, f.test)] for f in folds]
+    return [[{key(entries[i]) for i in part} for part in f] for f in folds]
 
 
 def apart(parts):
