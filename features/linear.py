@@ -28,17 +28,19 @@ class FastLinear(nn.Linear):
     """`nn.Linear`, faster for many rows of fp32 on the CPU and the same elsewhere."""
 
     def forward(self, input: Tensor) -> Tensor:
-        if (
-            _USABLE
-            and input.is_cpu
-            and input.dtype == self.weight.dtype == torch.float32
-            and input.numel() >= _FEWEST_ROWS * self.in_features
-            and not torch.is_autocast_enabled("cpu")
-        ):
-            rows = input.reshape(-1, self.in_features)
-            product: Tensor = _Product.apply(rows, self.weight, self.bias)  # type: ignore[no-untyped-call]
-            return product.view(*input.shape[:-1], -1)
-        return super().forward(input)
+        if input.numel() < _FEWEST_ROWS * self.in_features:
+            return super().forward(input)
+        return linear(input, self.weight, self.bias)
+
+
+def linear(values: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
+    """`torch.nn.functional.linear`, through oneDNN for fp32 on the CPU."""
+    exact = values.dtype == weight.dtype == torch.float32 and not torch.is_autocast_enabled("cpu")
+    if not (_USABLE and values.is_cpu and exact):
+        return nn.functional.linear(values, weight, bias)
+    rows = values.reshape(-1, values.shape[-1])
+    product: Tensor = _Product.apply(rows, weight, bias)  # type: ignore[no-untyped-call]
+    return product.view(*values.shape[:-1], -1)
 
 
 def _product(rows: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:

@@ -4,12 +4,18 @@ Shapes: B clips, L positions, d the width. Every form has the same operations, s
 is written once, as in the paper.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any, NamedTuple, Protocol, Self, cast
+from typing import Any, NamedTuple, Protocol, Self
 
 import torch
 from torch import Tensor
 from torch.nn import functional as F
+
+from trimodal.features.linear import linear
+
+# From this many products on, a CPU is faster clip by clip: each then stays in its cache.
+_LARGE = 50_000
 
 
 class State(Protocol):
@@ -208,9 +214,15 @@ class _SquareSum(torch.autograd.Function):
 
 def _squared_products(bras: Tensor, kets: Tensor) -> Tensor:
     """(B, n, r, d) and (B, m, s, d) to (B, n, m): |<bra|ket>|², summed over r and s."""
-    products = _pairs(bras.flatten(1, 2).conj() @ kets.flatten(1, 2).mT)
-    products = products.view(*bras.shape[:3], kets.shape[1], -1)
-    return cast("Tensor", _SquareSum.apply(products))  # type: ignore[no-untyped-call]
+    # As real numbers, a bra's products with a ket and with i times it are the two parts.
+    left, right = (_pairs(x.flatten(1, 2)) for x in (bras, torch.cat([kets, 1j * kets], dim=2)))
+    products: Iterable[Tensor]
+    if left.is_cpu and left.shape[1] * right.shape[1] >= _LARGE:
+        products = map(linear, left, right)
+    else:
+        products = [left @ right.mT]
+    shape = (-1, *bras.shape[1:3], kets.shape[1], 2 * kets.shape[2])
+    return torch.cat([_SquareSum.apply(each.view(shape)) for each in products])  # type: ignore[no-untyped-call]
 
 
 def _outer_sum(kets: Tensor, weights: Tensor | None = None) -> Tensor:
