@@ -11,6 +11,7 @@ from trimodal.training.settings import TrainSettings
 from trimodal.training.task import Task
 
 _NUMERIC_LOSSES = {"l1": F.l1_loss, "l2": F.mse_loss, "huber": F.huber_loss}
+_MARGIN = 8.0  # how far the squared loss wants the right logit above the others
 
 
 class Objective(nn.Module):
@@ -54,7 +55,12 @@ class Objective(nn.Module):
         logits, wanted = logits.float(), wanted.nan_to_num()
         smoothing = self.settings.label_smoothing
         if self.task.kind == "multiclass":
-            losses = F.cross_entropy(logits, wanted, reduction="none", label_smoothing=smoothing)
+            if self.settings.class_loss == "squared":
+                losses = (logits - _MARGIN * (wanted - 1 / wanted.shape[1])).square().mean(1)
+            else:
+                losses = F.cross_entropy(
+                    logits, wanted, reduction="none", label_smoothing=smoothing
+                )
             return losses * (wanted * self.weights).sum(1)
         if self.task.kind == "multilabel":
             wanted = wanted * (1 - smoothing) + smoothing / 2

@@ -1,6 +1,6 @@
 """The steps of an adapter that learn nothing, and so are done once rather than at every step.
 
-In order: picking a layer, mean pooling, standardising by speaker, context.
+In order: picking a layer, standardising each row, mean pooling, standardising by speaker, context.
 """
 
 from collections import Counter, defaultdict
@@ -29,6 +29,8 @@ def prepare(name: str, clips: Clips, settings: AdapterSettings) -> Sequence[Rows
     rows = clips.features[name]
     if (layer := settings.layer) is not None:
         rows = _changed(rows, lambda _, values: _layer(name, values, layer))
+    if settings.norm:
+        rows = _changed(rows, lambda _, values: _standardised(values))
     if pools_beforehand(settings):
         rows = _pooled(rows, with_deviation=settings.pool == "mean_std")
     if settings.center == "speaker":
@@ -58,6 +60,11 @@ def _layer(name: str, values: Values, layer: int) -> Values:
             f"of {name}; allowed: 0 to {layers.shape[1] - 1}"
         )
     return layers[:, layer]
+
+
+def _standardised(values: Values) -> Values:
+    centred = values - values.mean(-1, dtype=np.float32, keepdims=True)
+    return np.asarray(centred / np.sqrt(np.square(centred).mean(-1, keepdims=True) + 1e-5))
 
 
 def _pooled(source: Sequence[Rows], *, with_deviation: bool) -> Sequence[Rows]:

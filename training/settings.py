@@ -21,6 +21,11 @@ class AdapterSettings(Settings):
         "Use only this one of the stored layers, counted from 0. Default: a learned mix of them.",
         ge=0,
     )
+    norm: bool = setting(
+        False,
+        "Standardise each row by its own mean and deviation, so that an encoder's few huge rows "
+        "do not swamp a clip's mean.",
+    )
     center: Literal["none", "speaker"] = setting(
         "none",
         "Standardise by the speaker's clips in the same split. That reads a test speaker's other "
@@ -46,8 +51,10 @@ class AdapterSettings(Settings):
     def __post_init__(self) -> None:
         if isinstance(self.tail, int) and self.tail < 1:
             raise ValueError(f"tail is {self.tail}; allowed: 1 or more, all, null")
-        if self.tail and (self.layer is not None or self.reads_others):
-            raise ValueError("tail cannot be combined with layer, center, context or lookahead")
+        if self.tail and (self.layer is not None or self.norm or self.reads_others):
+            raise ValueError(
+                "tail cannot be combined with layer, norm, center, context or lookahead"
+            )
 
     @property
     def has_context(self) -> bool:
@@ -82,8 +89,11 @@ class TrainSettings(Settings):
     )
     plateau: int = setting(20, "Epochs without gain that make a plateau.", ge=1)
     warmup: float = setting(0.0, "Epochs over which the rate rises from zero.", ge=0)
-    loss: Literal["l1", "l2", "huber"] = setting(
-        "l1", "Loss of a numeric task. Classes always use cross-entropy."
+    loss: Literal["l1", "l2", "huber"] = setting("l1", "Loss of a numeric task.")
+    class_loss: Literal["cross_entropy", "squared"] = setting(
+        "cross_entropy",
+        "Loss of a `multiclass` task. With `squared` a linear model is a ridge classifier, which "
+        "carries over better to new speakers.",
     )
     class_weights: bool = setting(True, "Weight rare classes up, so that each counts the same.")
     label_smoothing: float = setting(0.0, "Share of a class label spread over all.", ge=0, lt=1)
@@ -94,9 +104,6 @@ class TrainSettings(Settings):
         0.0,
         "Validate and keep a moving average of the weights over about this many epochs.",
         ge=0,
-    )
-    calibrate: bool = setting(
-        False, "Fit the temperature of `multiclass` probabilities on validation."
     )
     mixed_precision: bool = setting(True, "Train in bfloat16 on a GPU that has it.")
     threads: int | None = setting(

@@ -192,7 +192,7 @@ class _Run:
         self.optimizer.zero_grad()
         network.load_state_dict(self.best)
         logits = infer(network, self.trainer.valid).output.logits
-        if self.settings.calibrate and self.task.kind == "multiclass":
+        if self.task.kind == "multiclass":
             network.objective.calibrate(logits, self.valid_wanted)
         values = network.objective.values(logits)
         thresholds = fit_thresholds(self.task, self.trainer.data.valid_labels, values)

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from trimodal.features.clip import Clip, Rows
-from trimodal.features.errors import EmptyError
+from trimodal.features.errors import EmptyError, TrimodalError
 from trimodal.features.extractor import Extractor, Source
 from trimodal.features.extractors.layers import (
     LAYERS,
@@ -42,16 +42,26 @@ class TextSettings(Settings):
 
     model: str = setting("albert/albert-base-v2", "A hub name or a folder.", hashed=False)
     layers: tuple[int, ...] = setting((-1,), LAYERS, min_length=1)
-    pool: Literal["none", "mean"] = setting(
-        "none", "`mean` gives one row per clip, with the special tokens included."
+    pool: Literal["none", "mean", "hypothesis"] = setting(
+        "none",
+        "`mean` gives one row per clip, with the special tokens included. `hypothesis` leaves the "
+        "text's own tokens out of that mean.",
     )
     case: Literal["auto", "keep", "lower"] = setting(
         "auto", "`auto` lowers a text that is all capitals, and keeps any other as it is."
+    )
+    hypothesis: str | None = setting(
+        None,
+        "A sentence that is read after each text, as its pair. An encoder trained on entailment "
+        "then weighs whether the text implies it.",
+        max_length=200,
     )
     precision: Precision = setting("fp32", PRECISION)
 
     def __post_init__(self) -> None:
         check_layers(self.layers, self.pool != "none")
+        if self.pool == "hypothesis" and not self.hypothesis:
+            raise ValueError("pool is hypothesis, but there is none. Give one, or set pool to mean")
 
 
 @dataclass(frozen=True)
@@ -60,10 +70,11 @@ class Tokens:
 
     windows: list[NDArray[np.int32]]
     spans: NDArray[np.float32]
+    added: NDArray[np.bool_]  # true for special tokens and those of the hypothesis
 
 
 class Text(Extractor[TextSettings, Tokens]):
-    """A row per token. Special tokens have empty spans at the ends of their window."""
+    """A row per token. Those that are not the text's have empty spans at their window's ends."""
 
     settings_type = TextSettings
     chunk = 1024
@@ -82,33 +93,37 @@ class Text(Extractor[TextSettings, Tokens]):
         text, case = text_of_clip(clip), self.settings.case
         if case == "lower" or (case == "auto" and text.isupper()):
             text = lower(text)
-        encoding = self._tokenizer.encode(text)
+        encoding = self._tokenizer.encode(text, self._hypothesis)
         ids = np.array(encoding.ids, np.int32)
-        inner = [at for at, sequence in enumerate(encoding.sequence_ids) if sequence is not None]
+        inner = [at for at, sequence in enumerate(encoding.sequence_ids) if sequence == 0]
         if not inner:
             raise EmptyError("no words")
         before, after = ids[: inner[0]], ids[inner[-1] + 1 :]
         ids, offsets = ids[inner], np.array(encoding.offsets, np.float32)[inner]
         special = len(before) + len(after)
+        if 2 * special > self._window:
+            raise TrimodalError("the hypothesis takes over half of the encoder's room. Shorten it.")
         count = -(-len(ids) // (self._window - special))
-        parts, spans, first = [], [], 0
+        parts, spans, added, first = [], [], [], 0
         for start, end in windows(len(ids) + count * special, self._window):
             last = first + end - start - special
             parts.append(np.concatenate([before, ids[first:last], after]))
             spans += [np.full((len(before), 2), offsets[first, 0]), offsets[first:last]]
             spans += [np.full((len(after), 2), offsets[last - 1, 1])]
+            added += [True] * len(before) + [False] * (last - first) + [True] * len(after)
             first = last
-        return Tokens(parts, np.concatenate(spans))
+        return Tokens(parts, np.concatenate(spans), np.array(added))
 
     def encode(self, prepared: Sequence[Tokens]) -> list[Rows]:
         if self.settings.layers == RAW:
             return [Rows(np.concatenate(clip.windows), clip.spans) for clip in prepared]
-        pooled = self.settings.pool == "mean"
-        states = self._network([clip.windows for clip in prepared], None if pooled else 1)
-        return [
-            Rows(stored(values), clip.spans[[0, -1], [0, 1]][None] if pooled else clip.spans)
-            for values, clip in zip(states, prepared, strict=True)
-        ]
+        pool, results = self.settings.pool, []
+        states = self._network([clip.windows for clip in prepared], None if pool == "mean" else 1)
+        for values, clip in zip(states, prepared, strict=True):
+            rows = values[clip.added].mean(0, keepdims=True) if pool == "hypothesis" else values
+            spans = clip.spans if pool == "none" else clip.spans[[0, -1], [0, 1]][None]
+            results.append(Rows(stored(rows), spans))
+        return results
 
     def tail(self, depth: int | None) -> "Tail":
         from trimodal.features.extractors.networks.pretrained import load_model
@@ -121,6 +136,15 @@ class Text(Extractor[TextSettings, Tokens]):
     @cached_property
     def _config(self) -> dict[str, Any]:
         return read_config(self.fetch("model") / "config.json")
+
+    @cached_property
+    def _hypothesis(self) -> str | None:
+        if self.settings.hypothesis and self._config.get("type_vocab_size", 0) > 1:
+            raise TrimodalError(
+                f"{self.settings.model} tells a pair's sentences apart by token types, which are "
+                "not supported. Set hypothesis to null, or use a RoBERTa."
+            )
+        return self.settings.hypothesis or None
 
     @cached_property
     def _window(self) -> int:

@@ -8,7 +8,10 @@ x-train: &train
   weight_decay: 0.3
   label_smoothing: 0.1
   select: loss
-x-probe: &probe {model: probe, train: {<<: *train, weight_decay: 10}}
+x-probe: &probe
+  model: probe
+  dropout: 0.5
+  train: {<<: *train, lr: 3.0e-3, weight_decay: 1, class_loss: squared}
 x-gated: &gated {model: gated, input_dropout: 0.3, dropout: 0.3, train: *train}
 x-qap: &qap
   model: qap
@@ -19,29 +22,37 @@ x-qap: &qap
   train: *train
 
 features:
-  whisper: {extractor: speech, model: openai/whisper-small, layers: [5, 7, 9, 11], average: 4}
+  whisper: {extractor: speech, model: openai/whisper-small, layers: [5, 6, 7], average: 4}
+  whisper-large: {extractor: speech, model: openai/whisper-large-v3-turbo, layers: [12, 16, 20], average: 5}
   opensmile: {extractor: opensmile, level: frames}
   faces: {extractor: faces, detector: yunet, rate: 5}
   dinov2: {extractor: image, model: facebook/dinov2-small, layers: [12], size: 112}
   motion: {extractor: face-motion}
 models:
   probe: {<<: *probe, inputs: *both}
-  audio: {<<: *gated, inputs: {audio: whisper}}
+  small: &small {<<: *probe, inputs: {audio: whisper}}
+  large: &large {<<: *probe, inputs: {audio: whisper-large}, adapters: {whisper-large: {norm: true}}}
   video: {<<: *gated, inputs: {video: dinov2}}
   gated: {<<: *gated, inputs: *both}
   late: {model: late, encoder: transformer, inputs: *both, max_length: 16, train: *train}
   qap: *qap
   mult: {model: mult, inputs: *both, layers: 2, heads: 4, max_length: 16, train: *train}
 ensembles:
-  ensemble: {members: [gated, late]}
+  ensemble: {members: [small, large, gated, late]}
 
 options:
-  layers:  # a linear probe on each stored layer of the speech encoder
+  quick:  # without Whisper-large, which takes most of the time
+    features: {whisper-large: null}
+    models: {large: null}
+    ensembles: {ensemble: {members: [small, gated, late]}}
+  layers:  # a linear probe on each stored layer of the speech encoders
     models:
-      probe-5: {<<: *probe, inputs: {audio: whisper}, adapters: {whisper: {layer: 0}}}
-      probe-7: {<<: *probe, inputs: {audio: whisper}, adapters: {whisper: {layer: 1}}}
-      probe-9: {<<: *probe, inputs: {audio: whisper}, adapters: {whisper: {layer: 2}}}
-      probe-11: {<<: *probe, inputs: {audio: whisper}, adapters: {whisper: {layer: 3}}}
+      small-5: {<<: *small, adapters: {whisper: {layer: 0}}}
+      small-6: {<<: *small, adapters: {whisper: {layer: 1}}}
+      small-7: {<<: *small, adapters: {whisper: {layer: 2}}}
+      large-12: {<<: *large, adapters: {whisper-large: {layer: 0, norm: true}}}
+      large-16: {<<: *large, adapters: {whisper-large: {layer: 1, norm: true}}}
+      large-20: {<<: *large, adapters: {whisper-large: {layer: 2, norm: true}}}
   variants:  # three of QAP's ablations
     models:
       qap-no-phase: {<<: *qap, phases: {}}

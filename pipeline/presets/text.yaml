@@ -5,7 +5,12 @@ x-probe: &probe {model: probe, inputs: &text {text: roberta}, train: {<<: *train
 x-gated: &gated {model: gated, inputs: *text, input_dropout: 0.5, train: *train}
 
 features:
-  roberta: {extractor: text, model: FacebookAI/roberta-large-mnli, layers: [13, 16, 18, 21], pool: mean}
+  roberta:
+    extractor: text
+    model: FacebookAI/roberta-large-mnli
+    layers: [16, 18, 20, 21]
+    hypothesis: It is good.
+    pool: hypothesis
 models:
   probe: *probe
   gated: *gated
@@ -20,16 +25,16 @@ options:
       context-ensemble: {members: [context]}
   multilingual:  # chosen by `init` where corpus.language is not English
     features:
-      roberta: {model: FacebookAI/xlm-roberta-base, layers: [6, 8, 10, 12]}
+      roberta: {model: FacebookAI/xlm-roberta-base, layers: [6, 8, 10, 12], hypothesis: null, pool: mean}
   layers:  # a linear probe on each stored layer
     models:
-      probe-13: {<<: *probe, adapters: {roberta: {layer: 0}}}
-      probe-16: {<<: *probe, adapters: {roberta: {layer: 1}}}
-      probe-18: {<<: *probe, adapters: {roberta: {layer: 2}}}
+      probe-16: {<<: *probe, adapters: {roberta: {layer: 0}}}
+      probe-18: {<<: *probe, adapters: {roberta: {layer: 1}}}
+      probe-20: {<<: *probe, adapters: {roberta: {layer: 2}}}
       probe-21: {<<: *probe, adapters: {roberta: {layer: 3}}}
   tail:  # fine-tunes four of the encoder's layers, which wants a GPU
     features:
-      tokens: {extractor: text, model: FacebookAI/roberta-large-mnli, layers: [15]}
+      tokens: {extractor: text, model: FacebookAI/roberta-large-mnli, layers: [17], hypothesis: It is good.}
     models:
       tuned:
         model: probe

@@ -64,6 +64,14 @@ def test_scaling_is_fitted_on_the_real_rows_of_the_training_clips(scale, scaler,
     assert not values[~mask].any()
 
 
+def test_norm_is_a_layer_norm_of_each_row_and_layer():
+    clips = with_rows(DATASET, "words", {1: Rows.empty("no words")}).clips(FOLD.train)
+    prepared = prepare("words", clips, AdapterSettings(norm=True))
+    wanted = torch.layer_norm(torch.from_numpy(clips.features["words"][0].values), (3,))
+    np.testing.assert_allclose(prepared[0].values, wanted, atol=1e-4)
+    assert not len(prepared[1])
+
+
 @pytest.mark.parametrize("pool", ["mean", "mean_std", "attention"])
 def test_pooling_is_the_same_beforehand_and_after_a_tail(pool):
     dataset = with_rows(DATASET, "sound", {96: Rows.empty("no sound")})

@@ -3,6 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import torch
+from sklearn.linear_model import RidgeClassifier
 
 from tests.training.toy import (
     FOLD,
@@ -157,15 +158,31 @@ def test_running_out_of_memory_cuts_the_batch_and_not_the_gradient():
     torch.testing.assert_close(whole.network.state_dict(), cut.network.state_dict())
 
 
-def test_calibration_changes_the_confidence_and_no_decision():
+@pytest.mark.parametrize("loss", ["cross_entropy", "squared"])
+def test_calibration_changes_the_confidence_and_no_decision(loss):
     dataset = toy_dataset()
-    plain, calibrated = (
-        predict(fit(blueprint(train={"lr": 0.02, "calibrate": on})), dataset).values
-        for on in (False, True)
-    )
+    trained = fit(blueprint(train={"lr": 0.02, "class_loss": loss}))
+    calibrated = predict(trained, dataset).values
+    trained.network.objective.temperature.fill_(1)
+    plain = predict(trained, dataset).values
     labels = dataset.labels[FOLD.test, 0].astype(int)
     assert (plain.argmax(1) == calibrated.argmax(1)).all()
     assert np.log(calibrated[range(24), labels]).mean() > np.log(plain[range(24), labels]).mean()
+
+
+def test_a_probe_with_the_squared_loss_is_least_squares():
+    dataset = toy_dataset()
+    train = {"class_loss": "squared", "class_weights": False, "select": "loss", "patience": None}
+    train |= {"epochs": 200, "batch_size": 72, "lr": 0.1, "clip": None, "schedule": "cosine"}
+    plan = blueprint(
+        inputs={"text": "words"}, adapters={"words": AdapterSettings(layer=1)}, train=train
+    )
+    trained = fit(plan, dataset, FOLD._replace(valid=FOLD.train))
+    means = np.stack([each.values[:, 1].mean(0) for each in dataset.features["words"]])
+    ridge = RidgeClassifier(alpha=1e-6).fit(means[FOLD.train], dataset.labels[FOLD.train, 0])
+    ours = np.log(predict(trained, dataset).values) * trained.network.objective.temperature.item()
+    expected = 4 * ridge.decision_function(means[FOLD.test])  # its targets lie 2 apart, and ours 8
+    np.testing.assert_allclose(np.diff(ours), np.diff(expected), atol=0.02)
 
 
 class TestAwkwardData:
@@ -188,7 +205,7 @@ class TestAwkwardData:
             dataset = with_rows(dataset, name, dict.fromkeys([0, 72, 96], Rows.empty("nothing")))
         small = {} if model == "probe" else {"width": 10}
         plan = blueprint(model=model, train={"batch_size": 1, "epochs": 1, "lr": 1e-3}, **small)
-        trained = fit(plan, dataset, replace(FOLD, train=np.arange(5), valid=np.arange(72, 75)))
+        trained = fit(plan, dataset, FOLD._replace(train=np.arange(5), valid=np.arange(72, 75)))
         assert predict(trained, dataset, FOLD.test[:2]).values.sum(1) == pytest.approx(1)
 
     def test_a_column_that_was_constant_in_training_is_ignored(self):
@@ -208,7 +225,7 @@ class TestAwkwardData:
         dataset = toy_dataset(kind)
         sad = dataset.labels[:, 0] == 2 if kind == "multiclass" else dataset.labels[:, 2] == 1
         part = getattr(FOLD, split)
-        trained = fit(blueprint(kind), dataset, replace(FOLD, **{split: part[~sad[part]]}))
+        trained = fit(blueprint(kind), dataset, FOLD._replace(**{split: part[~sad[part]]}))
         assert max(epoch.merit for epoch in trained.history) > 0.5
         assert np.isfinite([epoch.valid_loss for epoch in trained.history]).all()
 
@@ -218,7 +235,7 @@ class TestAwkwardData:
         dataset.labels[[*range(60, 72), *range(90, 96)]] = np.nan
         adapters = dict.fromkeys(dataset.features, AdapterSettings(scale="none"))
         plan = blueprint(kind, adapters=adapters)
-        fewer = replace(FOLD, train=np.arange(60), valid=np.arange(72, 90))
+        fewer = FOLD._replace(train=np.arange(60), valid=np.arange(72, 90))
         assert same_weights(fit(plan, dataset), fit(plan, dataset, fewer))
 
     def test_a_split_without_labels_or_rows_is_refused(self):

@@ -85,6 +85,30 @@ def test_pooling_includes_the_special_tokens(small):
         assert rows.spans.tolist() == [[0, len(text)]]
 
 
+def test_a_hypothesis_is_the_second_of_a_pair_in_every_window(small):
+    folder, model, tokenizer = small("roberta", type_vocab_size=1)
+    extractor = build("text", model=folder, hypothesis="It is good.")
+    for rows, text in zip(extract(extractor, *CLIPS), TEXTS, strict=True):
+        with torch.no_grad():
+            expected = model(tokenizer(text, "It is good.", return_tensors="pt").input_ids)[0][0]
+        np.testing.assert_allclose(rows.values, expected, atol=1e-4)
+        assert rows.spans.max() == len(text)
+    pair = tokenizer("It is good.").input_ids[1:]
+    pooling = build("text", model=folder, hypothesis="It is good.", pool="hypothesis")
+    [pooled] = extract(pooling, CLIPS[-1])
+    added = expected[[0, *range(-len(pair) - 1, 0)]]
+    np.testing.assert_allclose(pooled.values, added.mean(0, keepdim=True), atol=1e-4)
+    windows = extractor.prepare(LONG, None).windows
+    assert len(windows) > 1
+    assert all(len(it) <= 48 and it[-len(pair) :].tolist() == pair for it in windows)
+    with pytest.raises(EmptyError):
+        extractor.prepare(Clip("a", text=" "), None)
+    with pytest.raises(TrimodalError, match="Shorten it"):
+        build("text", model=folder, hypothesis="so " * 30).prepare(CLIPS[0], None)
+    with pytest.raises(TrimodalError, match="token types"):
+        build("text", hypothesis="It is good.").prepare(CLIPS[0], None)
+
+
 def test_spans_are_characters_of_the_text():
     [rows] = extract(build("text", layers=(0,)), CLIPS[0])
     tokens = [TEXTS[0][int(start) : int(end)].strip() for start, end in rows.spans]

@@ -1,5 +1,3 @@
-from dataclasses import replace
-
 import numpy as np
 import pytest
 from sklearn import metrics
@@ -115,7 +113,7 @@ def test_cross_validation_scores_every_clip_once(tmp_path):
 def test_a_study_needs_no_test_labels(test, tmp_path):
     dataset = toy_dataset()
     dataset.labels[FOLD.test] = np.nan
-    study = ToyStudy(tmp_path, dataset, [replace(FOLD, test=test)]).run()
+    study = ToyStudy(tmp_path, dataset, [FOLD._replace(test=test)]).run()
     report.run(study)
     assert "test" not in study.json("pair/metrics.json")
     assert len(study.csv("pair/predictions.csv")) == 24 + len(test)
