@@ -3,7 +3,9 @@
 stages:
   plan:
     desc: Check the settings, read the corpus, and see what the feature store lacks.
-    cmd: "exec trimodal stage plan  # needs trimodal's environment to be activated"
+    cmd:
+      - command -v trimodal > /dev/null || echo Activate the environment that has trimodal.
+      - exec trimodal stage plan
     always_changed: true
     outs:
       - data/plan:

@@ -36,6 +36,7 @@ features:
     layers: [-1]
     pool: none
     case: auto
+    hypothesis: null
     precision: fp32
   faces:
     extractor: faces
@@ -45,8 +46,8 @@ features:
     confidence: 0.6
   vgg-faces:
     extractor: vgg
-    input: faces
     faces: faces
+    input: faces
     model: timm/vgg16.tv_in1k
     layers: [-1]
     pool: mean
@@ -55,8 +56,8 @@ features:
     precision: fp32
   vgg-sound:
     extractor: vgg
-    input: spectrogram
     faces: faces
+    input: spectrogram
     model: timm/vgg16.tv_in1k
     layers: [-1]
     pool: mean
@@ -88,11 +89,9 @@ models:
       plateau: 20
       warmup: 0.0
       loss: l1
+      class_loss: cross_entropy
       class_weights: true
       label_smoothing: 0.0
-      modality_dropout: 0.0
-      weight_averaging: 0.0
-      calibrate: false
       mixed_precision: true
       threads: null
     seeds: 2
@@ -132,11 +131,9 @@ models:
       plateau: 20
       warmup: 0.0
       loss: l1
+      class_loss: cross_entropy
       class_weights: true
       label_smoothing: 0.0
-      modality_dropout: 0.0
-      weight_averaging: 0.0
-      calibrate: false
       mixed_precision: true
       threads: null
     seeds: 2
@@ -173,11 +170,9 @@ models:
       plateau: 20
       warmup: 0.0
       loss: l1
+      class_loss: cross_entropy
       class_weights: true
       label_smoothing: 0.0
-      modality_dropout: 0.0
-      weight_averaging: 0.0
-      calibrate: false
       mixed_precision: true
       threads: null
     seeds: 2

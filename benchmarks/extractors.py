@@ -28,11 +28,13 @@ FEATURES: dict[str, tuple[str, dict[str, Any]]] = {
     "glove": ("glove", {"vectors": "glove.840B.300d.txt"}),
     "opensmile": ("opensmile", {}),
     "whisper-small": ("speech", {}),
+    "whisper-large": ("speech", {"model": "openai/whisper-large-v3-turbo", "layers": (20,)}),
     "wav2vec2-base": ("speech", {"model": "facebook/wav2vec2-base-960h"}),
     "vgg-spectrogram": ("vgg", {"input": "spectrogram"}),
     "vq-wav2vec": ("vq-wav2vec", {}),
     "speechbert": ("speechbert", {}),
     "transcript": ("transcript", {}),
+    "frames": ("faces", {"detector": "frame"}),  # decoding alone
     "yunet": ("faces", {}),
     "haar": ("faces", {"detector": "haar"}),
     "insightface": ("faces", {"detector": "insightface"}),

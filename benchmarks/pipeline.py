@@ -29,7 +29,7 @@ def run(device: str) -> list[Case]:
 def _overhead(lab: Lab, device: str) -> Case:
     corpus = os.environ.get("TRIMODAL_BENCHMARK_CORPUS", _JAVANESE)
     settings = ["--corpus", Path(corpus).absolute(), "--set", f"runtime.device={device}"]
-    lab.run("trimodal", "init", "videos", "--preset", "audio-video", *settings)
+    lab.run("trimodal", "init", "videos", "--preset", "audio-video", "--with", "quick", *settings)
     study = lab.root / "videos"
     lab.repro(study, "plan")  # so that neither side downloads or hashes weights
     bare = [sys.executable, "-m", "benchmarks.pipeline", str(study)]

@@ -1,12 +1,12 @@
 """A clip's key: the hash of just what one extractor reads of it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from hashlib import blake2b
 from pathlib import Path
 
 from trimodal.features.clip import Clip
 from trimodal.features.extractor import AnyExtractor
-from trimodal.features.recipe import Recipe
+from trimodal.features.recipe import FeatureSpec, Recipe
 
 
 def file_read(extractor: AnyExtractor, clip: Clip) -> Path | None:
@@ -16,6 +16,14 @@ def file_read(extractor: AnyExtractor, clip: Clip) -> Path | None:
     if extractor.reads == "sound":
         return clip.sound
     return clip.media if extractor.reads == "picture" else None
+
+
+def files_read(specs: Iterable[FeatureSpec], clips: Sequence[Clip]) -> list[Path]:
+    """Every file that some features open for some clips, once."""
+    extractors = [spec.build() for spec in specs]
+    return list(
+        dict.fromkeys(file for it in extractors for clip in clips if (file := file_read(it, clip)))
+    )
 
 
 def clip_keys(

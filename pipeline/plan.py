@@ -53,6 +53,7 @@ class Plan:
             "split": self.split,
             "kind": self.task.kind,
             "names": self.task.names,
+            "unseen": self.task.unseen,
             "labels": np.where(np.isnan(self.labels), np.array(None), self.labels).tolist(),
             "folds": [[part.tolist() for part in f] for f in self.folds],
         }
@@ -87,7 +88,7 @@ class Plan:
             labels["split"],
             Manifest(root, tuple(saved["label_columns"]), tuple(entries), tuple(saved["targets"])),
             {file: digest for name, digest in saved["digests"].items() if (file := path(name))},
-            Task(labels["kind"], tuple(labels["names"])),
+            Task(labels["kind"], tuple(labels["names"]), tuple(labels["unseen"])),
             np.array(labels["labels"], np.float64),
             [Fold(*(np.array(part, np.int64) for part in fold)) for fold in labels["folds"]],
             recipes,

@@ -34,7 +34,7 @@ class Adapter(nn.Module):
         self.pool = "none" if pools_beforehand(settings) else settings.pool
         # At zero, attention pooling starts as the mean.
         self.query = nn.Parameter(torch.zeros(width)) if self.pool == "attention" else None
-        self.width = 2 * width if self.pool == "mean_std" else width
+        self.width = width
         self.dropout = nn.Dropout(settings.dropout)
 
     def fit(self, moments: Moments) -> None:
@@ -68,8 +68,5 @@ class Adapter(nn.Module):
             scores = (values @ self.query).float() * len(self.query) ** -0.5
         weights = scores.masked_fill(~mask, torch.finfo(scores.dtype).min).softmax(1)[..., None]
         row = (weights * values).sum(1, keepdim=True)
-        if self.pool == "mean_std":
-            variance = (weights * (values - row).square()).sum(1, keepdim=True)
-            row = torch.cat([row, (variance + 1e-12).sqrt()], -1)
         span = torch.stack([spans[:, :1, 0], spans[..., 1].amax(1, keepdim=True)], -1)
         return Padded(row * present[..., None], present, span)

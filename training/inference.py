@@ -12,7 +12,8 @@ from trimodal.training.batches import Batch, Batches, Pieces
 from trimodal.training.column import to_device
 from trimodal.training.evaluation.predictions import Answers
 from trimodal.training.fusion import Output
-from trimodal.training.network import Network, hide
+from trimodal.training.network import Network
+from trimodal.training.padded import Padded
 
 # Without gradients, this many training batches take less memory than one step.
 _BATCHES_AT_ONCE = 3
@@ -62,9 +63,9 @@ def _answer(network: Network, batch: Batch, ablate: bool) -> Inferred:
     output = network.fusion(features)
     without: dict[str, Tensor] = {}
     if ablate:
-        nobody = torch.zeros_like(output.logits[:, 0], dtype=torch.bool)
         for modality, names in network.settings.modalities().items():
-            without[modality] = network.fusion(hide(features, names, nobody)).logits
+            hidden = {name: Padded(*map(torch.zeros_like, features[name])) for name in names}
+            without[modality] = network.fusion(features | hidden).logits
     return Inferred(output, without)
 
 

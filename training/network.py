@@ -17,7 +17,6 @@ from trimodal.training.batches import Batch
 from trimodal.training.fusion import AnyFusion, Output
 from trimodal.training.layout import Layout
 from trimodal.training.objective import Objective
-from trimodal.training.padded import Padded
 from trimodal.training.settings import ModelSettings
 from trimodal.training.task import Task
 
@@ -51,33 +50,19 @@ class Network(nn.Module):
                 for name in self.features
             }
             widths = {name: adapter.width for name, adapter in self.adapter.items()}
-            self.fusion = blueprint.fusion(settings, widths, len(blueprint.task.names))
+            self.fusion = blueprint.fusion(settings, widths, len(blueprint.task.outputs))
         # Registered by number, since the name of a feature is not always a valid attribute.
         self.adapters = nn.ModuleList(self.adapter.values())
         self.objective = Objective(blueprint.task, settings.train)
 
     def forward(self, batch: Batch) -> Output:
         """Answer for a batch of prepared rows."""
-        features = self.adapt(batch)
-        if self.training and self.settings.train.modality_dropout:
-            features = self._drop_modalities(features)
-        output: Output = self.fusion(features)
+        output: Output = self.fusion(self.adapt(batch))
         return output
 
     def adapt(self, batch: Batch) -> Batch:
         """What the fusion takes."""
         return {name: adapter(batch[name]) for name, adapter in self.adapter.items()}
-
-    def _drop_modalities(self, features: Batch) -> Batch:
-        present = torch.stack(
-            [features[name].mask.any(1) for name in self.settings.inputs.values()]
-        )
-        draws = torch.rand(present.shape, device=present.device) * present
-        kept = (draws >= self.settings.train.modality_dropout) | (draws == draws.amax(0))
-        modalities = self.settings.modalities()
-        for modality, present_now, keep in zip(self.settings.inputs, present, kept, strict=True):
-            features = hide(features, modalities[modality], keep | ~present_now)
-        return features
 
     def save(self, path: Path) -> None:
         """Write the state as safetensors."""
@@ -101,17 +86,6 @@ class Network(nn.Module):
             raise TrimodalError(
                 f"{path} does not hold this model's weights ({error}). Copy or train it again."
             ) from None
-
-
-def hide(features: Batch, names: tuple[str, ...], keep: Tensor) -> Batch:
-    """Make some features empty, except for the clips where `keep` is true."""
-    shown = keep[:, None]
-    hidden = {
-        name: Padded(values * shown[..., None], mask & shown, spans * shown[..., None])
-        for name, (values, mask, spans) in features.items()
-        if name in names
-    }
-    return features | hidden
 
 
 def _real(tensor: Tensor) -> Tensor:

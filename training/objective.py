@@ -10,7 +10,7 @@ from trimodal.training.evaluation.decisions import prior, targets
 from trimodal.training.settings import TrainSettings
 from trimodal.training.task import Task
 
-_NUMERIC_LOSSES = {"l1": F.l1_loss, "l2": F.mse_loss, "huber": F.huber_loss}
+_NUMERIC_LOSSES = {"l1": F.l1_loss, "l2": F.mse_loss}
 _MARGIN = 8.0  # how far the squared loss wants the right logit above the others
 
 
@@ -26,14 +26,14 @@ class Objective(nn.Module):
         super().__init__()
         self.task = task
         self.settings = settings
-        self.register_buffer("offset", torch.zeros(len(task.names)))
-        self.register_buffer("scale", torch.ones(len(task.names)))
-        self.register_buffer("weights", torch.ones(len(task.names)))
+        self.register_buffer("offset", torch.zeros(len(task.outputs)))
+        self.register_buffer("scale", torch.ones(len(task.outputs)))
+        self.register_buffer("weights", torch.ones(len(task.outputs)))
         self.register_buffer("temperature", torch.ones(()))
 
     def fit(self, labels: NDArray[np.float64]) -> None:
         """Take the targets' scale, or the classes' weights, from the training labels."""
-        mean = prior(self.task, labels)
+        mean = prior(self.task, labels)[self.task.outputs]
         if self.task.numeric:
             deviation = np.sqrt(prior(self.task, (labels - mean) ** 2))
             self.offset.copy_(torch.from_numpy(mean))
@@ -46,7 +46,8 @@ class Objective(nn.Module):
 
     def targets(self, labels: NDArray[np.float64]) -> Tensor:
         """Labels as `loss` takes them: (clips, outputs), and NaN where there is none."""
-        wanted = torch.from_numpy(targets(self.task, labels)).to(self.offset.device)
+        wanted = torch.from_numpy(targets(self.task, labels)[:, self.task.outputs])
+        wanted = wanted.to(self.offset.device)
         return ((wanted - self.offset) / self.scale).float()
 
     def loss(self, logits: Tensor, wanted: Tensor) -> Tensor:
@@ -80,7 +81,9 @@ class Objective(nn.Module):
             logits = (logits / self.temperature).softmax(1)
         else:
             logits = logits.sigmoid()
-        return logits.cpu().numpy()
+        values = np.zeros((len(logits), len(self.task.names)))
+        values[:, self.task.outputs] = logits.cpu().numpy()
+        return values
 
     def calibrate(self, logits: Tensor, wanted: Tensor) -> None:
         """Choose the temperature under which the validation labels are likeliest."""

@@ -1,8 +1,6 @@
-"""Adam, the fusion's own optimisers, the schedule and the weights' average, stepped as one."""
+"""Adam, the fusion's own optimisers and the schedule, stepped as one."""
 
 import math
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any
 
 import torch
@@ -15,7 +13,7 @@ class Optimizer:
     """Nothing in a step waits for the device."""
 
     def __init__(self, network: Network, steps_per_epoch: int) -> None:
-        self.settings = settings = network.settings.train
+        self.settings = network.settings.train
         self.steps_per_epoch = steps_per_epoch
         self.steps = 0
         special = network.fusion.optimizers()
@@ -25,8 +23,6 @@ class Optimizer:
         self.optimizers = [self._adam(network), *special]
         self.groups = [group for each in self.optimizers for group in each.param_groups]
         self.rates = [group["lr"] for group in self.groups]
-        averaged = self.plain if settings.weight_averaging else []
-        self.average = [each.detach().clone() for each in averaged]
 
     def _adam(self, network: Network) -> torch.optim.Optimizer:
         tail_rates = {
@@ -63,11 +59,6 @@ class Optimizer:
         for optimizer in self.optimizers:
             optimizer.step()
         self.steps += 1
-        if self.average:
-            # A plain mean at first, so that the random start does not linger in it.
-            horizon = max(self.settings.weight_averaging * self.steps_per_epoch, 1)
-            with torch.no_grad():
-                torch._foreach_lerp_(self.average, [*self.plain], 1 / min(self.steps, horizon))
 
     def rate_factor(self, plateaus: int) -> float:
         """What the schedule makes of the learning rates at the coming step."""
@@ -81,26 +72,10 @@ class Optimizer:
             ) / 2
         return 0.1**plateaus if self.settings.schedule == "plateau" else 1.0
 
-    @contextmanager
-    def averaged(self) -> Iterator[None]:
-        """Put the averaged weights in the network for a while, if there are any."""
-        self._swap()
-        try:
-            yield
-        finally:
-            self._swap()
-
-    def _swap(self) -> None:
-        with torch.no_grad():
-            for parameter, average in zip(self.plain, self.average, strict=False):
-                current = parameter.clone()
-                parameter.copy_(average)
-                average.copy_(current)
-
     def state_dict(self) -> dict[str, Any]:
         """All that a resumed run needs."""
         states = [each.state_dict() for each in self.optimizers]
-        return {"steps": self.steps, "optimizers": states, "average": self.average}
+        return {"steps": self.steps, "optimizers": states}
 
     def load_state_dict(self, state: dict[str, Any]) -> None:
         """Go on from `state_dict`."""
@@ -108,5 +83,3 @@ class Optimizer:
         for optimizer, saved in zip(self.optimizers, state["optimizers"], strict=True):
             optimizer.load_state_dict(saved)
         self.groups = [group for each in self.optimizers for group in each.param_groups]
-        for average, saved in zip(self.average, state["average"], strict=True):
-            average.copy_(saved)

@@ -21,7 +21,7 @@ Values = NDArray[Any]
 
 def pools_beforehand(settings: AdapterSettings) -> bool:
     """Whether `prepare` leaves one row per clip."""
-    return settings.pool in ("mean", "mean_std") and not settings.tail
+    return settings.pool == "mean" and not settings.tail
 
 
 def prepare(name: str, clips: Clips, settings: AdapterSettings) -> Sequence[Rows]:
@@ -32,7 +32,7 @@ def prepare(name: str, clips: Clips, settings: AdapterSettings) -> Sequence[Rows
     if settings.norm:
         rows = _changed(rows, lambda _, values: _standardised(values))
     if pools_beforehand(settings):
-        rows = _pooled(rows, with_deviation=settings.pool == "mean_std")
+        rows = _pooled(rows)
     if settings.center == "speaker":
         rows = _by_speaker(rows, clips)
     if settings.has_context:
@@ -67,16 +67,13 @@ def _standardised(values: Values) -> Values:
     return np.asarray(centred / np.sqrt(np.square(centred).mean(-1, keepdims=True) + 1e-5))
 
 
-def _pooled(source: Sequence[Rows], *, with_deviation: bool) -> Sequence[Rows]:
+def _pooled(source: Sequence[Rows]) -> Sequence[Rows]:
     def make(index: int) -> Rows:
         rows = source[index]
         if not len(rows):
             return rows
-        row = _mean(rows.values)
-        if with_deviation:
-            row = np.concatenate([row, np.sqrt(_mean(np.square(rows.values - row)))], axis=-1)
         span = [[rows.spans[:, 0].min(), rows.spans[:, 1].max()]]
-        return Rows(row[None], np.array(span, np.float32))
+        return Rows(_mean(rows.values)[None], np.array(span, np.float32))
 
     return LazyRows(len(source), make)
 

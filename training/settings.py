@@ -34,8 +34,8 @@ class AdapterSettings(Settings):
     scale: Literal["standard", "maxabs", "none"] = setting(
         "standard", "Scaling of each column, fitted on the training clips. A tail has none."
     )
-    pool: Literal["none", "mean", "mean_std", "attention"] = setting(
-        "none", "Reduce the clip to one row: its mean, its mean and deviation, or a learned mean."
+    pool: Literal["none", "mean", "attention"] = setting(
+        "none", "Reduce the clip to one row: its mean, or a learned weighted mean."
     )
     context: int = setting(
         0,
@@ -89,7 +89,7 @@ class TrainSettings(Settings):
     )
     plateau: int = setting(20, "Epochs without gain that make a plateau.", ge=1)
     warmup: float = setting(0.0, "Epochs over which the rate rises from zero.", ge=0)
-    loss: Literal["l1", "l2", "huber"] = setting("l1", "Loss of a numeric task.")
+    loss: Literal["l1", "l2"] = setting("l1", "Loss of a numeric task.")
     class_loss: Literal["cross_entropy", "squared"] = setting(
         "cross_entropy",
         "Loss of a `multiclass` task. With `squared` a linear model is a ridge classifier, which "
@@ -97,14 +97,6 @@ class TrainSettings(Settings):
     )
     class_weights: bool = setting(True, "Weight rare classes up, so that each counts the same.")
     label_smoothing: float = setting(0.0, "Share of a class label spread over all.", ge=0, lt=1)
-    modality_dropout: float = setting(
-        0.0, "Chance that a training clip loses a modality. One always stays.", ge=0, lt=1
-    )
-    weight_averaging: float = setting(
-        0.0,
-        "Validate and keep a moving average of the weights over about this many epochs.",
-        ge=0,
-    )
     mixed_precision: bool = setting(True, "Train in bfloat16 on a GPU that has it.")
     threads: int | None = setting(
         None,

@@ -15,10 +15,16 @@ METRICS: dict[TaskKind, tuple[str, ...]] = {
 
 @dataclass(frozen=True)
 class Task:
-    """A kind of task, with one name per output: its classes, or its numeric targets."""
+    """A kind of task, with the names of its classes, or its numeric targets."""
 
     kind: TaskKind
     names: tuple[str, ...]
+    unseen: tuple[str, ...] = ()  # classes that only test clips have, and that no model may know of
+
+    @property
+    def outputs(self) -> list[int]:
+        """Which of `names` a network has an output for."""
+        return [at for at, name in enumerate(self.names) if name not in self.unseen]
 
     @property
     def numeric(self) -> bool:

@@ -130,10 +130,9 @@ class _Run:
                 f"the loss is {train_loss} in epoch {len(self.history) + 1} of seed {self.seed}. "
                 "Lower train.lr, and keep train.clip and the adapters' scale on."
             )
-        with self.optimizer.averaged():
-            self.history.append(Epoch(train_loss, *self._validate()))
-            if best_epoch(self.history) == len(self.history) - 1:
-                self.best = {name: each.clone() for name, each in self.network.state_dict().items()}
+        self.history.append(Epoch(train_loss, *self._validate()))
+        if best_epoch(self.history) == len(self.history) - 1:
+            self.best = {name: each.clone() for name, each in self.network.state_dict().items()}
 
     def _train(self) -> float:
         trainer = self.trainer

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 def check(
     path: Annotated[
         Path, typer.Argument(help="A manifest, a public corpus's folder, or a study's folder.")
-    ],
+    ] = Path(),
     layout: Annotated[str, typer.Option("--format", help="The corpus's layout.")] = "manifest",
     encoding: Annotated[
         str | None, typer.Option(help="The code page of a table that is not Unicode.")

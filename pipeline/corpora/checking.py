@@ -20,6 +20,7 @@ from trimodal.pipeline.corpora.leakage import shared_media, shared_people
 from trimodal.pipeline.corpora.manifest import SPLITS, Manifest, Problem
 from trimodal.pipeline.corpora.reading import read_with_problems
 from trimodal.pipeline.corpora.settings import CorpusSettings, TaskSettings
+from trimodal.pipeline.messages import some
 from trimodal.pipeline.terminal import progress
 
 NO_SPLIT = "none"
@@ -87,7 +88,10 @@ def _labels(
     if not manifest.entries:
         return {}, []
     if settings is None and not (written := _written_labels(manifest)):
-        return {}, [Problem("", "no labels", "no clip has a value in a `label` column", "warning")]
+        others = some([name for name in manifest.label_columns if name not in manifest.targets], 20)
+        cause = "no clip has a value in a `label` column"
+        cause += f". Rename one of {others}, or name it in corpus.columns.label." * bool(others)
+        return {}, [Problem("", "no labels", cause, "warning")]
     if settings is None:
         several = len(manifest.targets) > 1 or len(written) > _FEW_SCORES
         kind = guess_kind(manifest) or ("regression" if several else "multiclass")

@@ -3,7 +3,9 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import cache
+from itertools import compress
 from typing import TypeVar
 
 import numpy as np
@@ -22,6 +24,8 @@ from trimodal.pipeline.corpora.cells import (
 from trimodal.pipeline.corpora.manifest import Manifest
 from trimodal.pipeline.corpora.settings import TaskSettings
 from trimodal.pipeline.messages import some
+from trimodal.training.dataset import Fold
+from trimodal.training.evaluation.decisions import targets
 from trimodal.training.task import Task, TaskKind
 
 MAX_CLASSES = 1000
@@ -56,6 +60,15 @@ def encode_labels(manifest: Manifest, settings: TaskSettings) -> tuple[Task, NDA
     if np.isnan(values).all():
         raise TrimodalError(f"no clip has a value in {some(columns)}. Fill in the labels.")
     return Task(settings.kind, tuple(names)), np.ascontiguousarray(values)
+
+
+def mark_unseen(task: Task, labels: NDArray[np.float64], folds: Sequence[Fold]) -> Task:
+    """Note the classes that no training or validation clip has, so that they shape no network."""
+    known = np.concatenate([part for fold in folds for part in (fold.train, fold.valid)])
+    seen = (targets(task, labels[known]) == 1).any(0)
+    if task.numeric or not seen.any():
+        return task
+    return replace(task, unseen=tuple(compress(task.names, ~seen)))
 
 
 def guess_kind(manifest: Manifest) -> TaskKind | None:

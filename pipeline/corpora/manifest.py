@@ -1,5 +1,6 @@
 """What every corpus reader yields."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -15,6 +16,16 @@ SPLITS: tuple[Split, ...] = ("train", "valid", "test")
 
 class CorpusAbsentError(TrimodalError):
     """The corpus is not on this machine, or its disk is not mounted."""
+
+
+class NoMediaError(TrimodalError):
+    """Not one of the files that the features need is there."""
+
+    def __init__(self, files: Sequence[Path]) -> None:
+        super().__init__(
+            f"none of the corpus's {len(files)} media files was found; the first is {files[0]}. "
+            "Paths in a manifest start from its own folder, and include the file's suffix."
+        )
 
 
 @dataclass(frozen=True, slots=True)

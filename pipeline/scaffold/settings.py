@@ -8,10 +8,11 @@ from typing import Any
 
 from trimodal.features.engine import untranscribed
 from trimodal.features.errors import TrimodalError
+from trimodal.features.keys import files_read
 from trimodal.pipeline import presets
 from trimodal.pipeline.corpora import read_corpus
 from trimodal.pipeline.corpora.labels import encode_labels, guess_kind
-from trimodal.pipeline.corpora.manifest import Manifest
+from trimodal.pipeline.corpora.manifest import Manifest, NoMediaError
 from trimodal.pipeline.corpora.settings import CorpusSettings
 from trimodal.pipeline.corpora.splits import make_folds
 from trimodal.pipeline.params import Params
@@ -48,6 +49,9 @@ def settle(request: Request) -> Params:
     params = Params(raw)
     task, labels = encode_labels(manifest, params.task)
     fold = make_folds(manifest, params.split, task, labels)[0]
+    files = files_read(params.features.values(), [entry.clip for entry in manifest.entries])
+    if files and not any(file.exists() for file in files):
+        raise NoMediaError(files)
     params.check_models(task)
     say(
         f"{len(manifest.entries)} clips ({len(fold.train)} train, {len(fold.valid)} valid, "

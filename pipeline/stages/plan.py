@@ -12,18 +12,19 @@ from trimodal.features.clip import Clip
 from trimodal.features.digests import digest_of, file_digests
 from trimodal.features.errors import TrimodalError
 from trimodal.features.files import write_text
-from trimodal.features.keys import file_read
+from trimodal.features.keys import files_read
 from trimodal.features.places import locate
 from trimodal.features.recipe import Recipe, make_recipes
 from trimodal.features.store.store import Store
 from trimodal.pipeline.code import report_code, results_code, training_code
 from trimodal.pipeline.corpora import read_corpus
-from trimodal.pipeline.corpora.labels import encode_labels
+from trimodal.pipeline.corpora.labels import encode_labels, mark_unseen
 from trimodal.pipeline.corpora.leakage import leaks
-from trimodal.pipeline.corpora.manifest import CorpusAbsentError, Manifest
+from trimodal.pipeline.corpora.manifest import CorpusAbsentError, Manifest, NoMediaError
 from trimodal.pipeline.corpora.splits import make_folds
 from trimodal.pipeline.extraction.adoption import reconcile
 from trimodal.pipeline.extraction.survey import Survey
+from trimodal.pipeline.messages import some
 from trimodal.pipeline.plan import Plan, clips_in_folds, read_features
 from trimodal.pipeline.study import Study
 from trimodal.pipeline.terminal import progress, say
@@ -48,6 +49,7 @@ def run(study: Study) -> None:
     if damaged or any(missing.values()) or not token.exists():
         write_text(token, uuid.uuid4().hex)
     _write_code_versions(study)
+    (study.root / "data" / "done").mkdir(exist_ok=True)  # `report` depends on it, models or none
     to_do = ", ".join(f"{count} for {name}" for name, count in missing.items() if count)
     say(f"{len(plan.clips)} clips. {f'To compute: {to_do}.' if to_do else 'All are in the store.'}")
     for need in needs:
@@ -70,6 +72,9 @@ def make_plan(study: Study) -> Plan:
             raise
         say("The lists of the split are not here, so the recorded split is used.")
         folds = last.folds
+    task = mark_unseen(task, labels, folds)
+    if task.unseen:
+        say(f"Warning: no training clip is {some(task.unseen)}, so no model will predict that.")
     readers = _check_models(study, task)
     digests = _digests(study, clips_in_folds(manifest, folds))
     recorded: Mapping[str, Recipe] = {}
@@ -112,9 +117,7 @@ def _manifest(study: Study, corpus: str) -> Manifest:
 
 
 def _digests(study: Study, clips: Sequence[Clip]) -> dict[Path, str]:
-    extractors = [spec.build() for spec in study.params.features.values()]
-    read = {file_read(it, clip): None for it in extractors for clip in clips}
-    files = [file for file in read if file]
+    files = files_read(study.params.features.values(), clips)
     with progress("Hashing media", len(files), "files") as advance:
         digests = file_digests(files, advance)
     if len(digests) < len(files) and (last := _last_plan(study)):
@@ -123,10 +126,7 @@ def _digests(study: Study, clips: Sequence[Clip]) -> dict[Path, str]:
             say(f"{len(recorded)} media files are not here, so their recorded digests are used.")
         digests |= recorded
     if files and not digests:
-        raise TrimodalError(
-            f"none of the corpus's {len(files)} media files was found; the first is {files[0]}. "
-            "Paths in a manifest start from the manifest's own folder."
-        )
+        raise NoMediaError(files)
     return digests
 
 

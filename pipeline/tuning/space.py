@@ -32,8 +32,6 @@ def default_space(settings: ModelSettings) -> Space:
     }
     if any(key.name == "dropout" for key in fields(settings)):
         space["dropout"] = CategoricalDistribution(_DROPOUTS)
-    if len(settings.inputs) > 1:
-        space["train.modality_dropout"] = CategoricalDistribution(_DROPOUTS)
     for feature in settings.features():
         space[f"adapters.{feature}.dropout"] = CategoricalDistribution(_DROPOUTS)
         if (adapter := settings.adapter(feature)).tail:

@@ -49,7 +49,7 @@ def test_each_change_reruns_what_it_affects_and_no_more(lab):
 def test_new_clips_are_computed_and_new_labels_splits_names_and_studies_are_not(lab):
     corpus = lab.corpus(range(20))
     study = lab.study()
-    lab.repro(study, "extract")
+    assert lab.repro(study) == ["plan", "extract", "report"]  # it has no models
     lab.computed()
 
     lab.corpus(range(30))
@@ -67,6 +67,29 @@ def test_new_clips_are_computed_and_new_labels_splits_names_and_studies_are_not(
     lab.repro(second, "extract")
     assert lab.computed() == {}
     assert features_of(second) == features_of(study)
+
+
+def test_a_class_of_the_test_split_alone_changes_no_prediction(lab):
+    manifest = lab.corpus() / "manifest.csv"
+    study = lab.study(models={"words": {**MODELS["words"], "model": "gated"}})
+
+    def predicted():
+        lab.extract(study)
+        lab.run("trimodal", "stage", "train", "words", cwd=study)
+        return read_rows(study / "results" / "words" / "predictions.csv")
+
+    before, rows = predicted(), read_rows(manifest)
+    rows[-1]["label"] = "angry"
+    write_rows(manifest, rows)
+    after = predicted()
+    assert (after[-1]["label"], {row["p_angry"] for row in after}) == ("angry", {"0"})
+    assert [row["p_high"] for row in after] == [row["p_high"] for row in before]
+
+
+def test_an_environment_that_is_not_activated_is_named(lab):
+    dvc = shutil.which("dvc", path=lab.env["PATH"])
+    done = lab.run(dvc, "repro", cwd=lab.study(), status=255, PATH=lab.root)
+    assert "Activate the environment that has trimodal." in done.stdout.splitlines()
 
 
 def test_queued_experiments_find_the_corpus_and_reuse_the_store(lab):

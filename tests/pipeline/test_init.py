@@ -78,6 +78,13 @@ def test_a_mistake_is_named_and_nothing_is_made(labels, words, message):
     assert not Path("studies").exists()
 
 
+def test_media_that_is_nowhere_is_named_at_once_if_a_feature_reads_it():
+    manifest(media="a")
+    with pytest.raises(TrimodalError, match="none of the corpus's 1 media files was found"):
+        init("--preset", "speech", "--corpus", "clips.csv")
+    assert init("--preset", "text", "--corpus", "clips.csv").corpus.path == "../../clips.csv"
+
+
 @pytest.mark.parametrize("words", [["--preset", "txt"], ["--preset", "text"], []])
 def test_a_wrong_call_has_status_two(words):
     assert init(*words).exit_code == 2

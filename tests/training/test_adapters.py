@@ -16,7 +16,6 @@ from trimodal.training.adapter import Adapter
 from trimodal.training.batches import Batches
 from trimodal.training.column import Column
 from trimodal.training.dataset import Clips
-from trimodal.training.network import Network
 from trimodal.training.preparation import prepare
 from trimodal.training.settings import AdapterSettings
 
@@ -72,7 +71,7 @@ def test_norm_is_a_layer_norm_of_each_row_and_layer():
     assert not len(prepared[1])
 
 
-@pytest.mark.parametrize("pool", ["mean", "mean_std", "attention"])
+@pytest.mark.parametrize("pool", ["mean", "attention"])
 def test_pooling_is_the_same_beforehand_and_after_a_tail(pool):
     dataset = with_rows(DATASET, "sound", {96: Rows.empty("no sound")})
     settings = AdapterSettings(pool=pool, scale="none")
@@ -81,7 +80,7 @@ def test_pooling_is_the_same_beforehand_and_after_a_tail(pool):
         before, adapted(replace(settings, tail=1), dataset, tail=Unchanged())
     )
     clip = DATASET.features["sound"][97].values
-    wanted = [*clip.mean(0), *(clip.std(0) if pool == "mean_std" else ())]
+    wanted = clip.mean(0).tolist()
     assert before.values[1, 0].tolist() == pytest.approx(wanted, abs=1e-6)
     assert before.mask[:2, 0].tolist() == [False, True]
     assert before.spans[1, 0].tolist() == [0, len(clip)]
@@ -129,19 +128,3 @@ def test_an_epoch_has_every_clip_once_in_batches_of_like_length():
     assert {len(each) for each in epoch} == {14, 15}
     padded = sum(len(each) * batches.lengths[each].max() for each in epoch)
     assert padded < 1.15 * batches.lengths[:113].sum()
-
-
-def test_dropping_modalities_always_leaves_one_that_the_clip_has():
-    dataset = with_rows(DATASET, "sound", dict.fromkeys(range(40), Rows.empty("no sound")))
-    plan = blueprint(train={"modality_dropout": 0.6})
-    batches = Batches(dataset.clips(np.arange(120)), plan.settings, CPU)
-    network, seen = Network(plan, batches.layouts), []
-    network.fusion.register_forward_pre_hook(lambda _, given: seen.append(given[0]))
-    (batch,) = batches.load([np.arange(120)])
-    torch.manual_seed(0)
-    network(batch), network.eval()(batch)
-    (words, sound), (all_words, _) = ([it.mask.any(1) for it in each.values()] for each in seen)
-    assert (words | sound).all()
-    assert all(0.4 < each[40:].float().mean() < 0.8 for each in (words, sound))
-    assert not seen[0]["words"].values[~words].any()
-    assert all_words.all()

@@ -49,7 +49,7 @@ def test_a_model_learns_on_the_card_and_says_the_same_on_cpu(model, tmp_path):
 )
 def test_no_step_waits_for_the_card(model, kind, held, monkeypatch):
     monkeypatch.setattr(column, "CARD_SHARE", column.CARD_SHARE * held)
-    train = {"epochs": 1, "modality_dropout": 0.2, "weight_averaging": 1, "lr": 1e-3}
+    train = {"epochs": 1, "lr": 1e-3}
     prepared = on_card(
         blueprint(kind, model, train, adapters={"words": AdapterSettings(context=1)})
     )
@@ -84,7 +84,7 @@ def test_only_training_is_in_reduced_precision(mixed):
 def test_a_run_with_a_tail_resumes_on_the_card(tmp_path, monkeypatch):
     monkeypatch.setattr(trainer, "CHECKPOINT_SECONDS", 0)
     adapters = {"words": AdapterSettings(tail=1, tail_lr=0.01, pool="attention")}
-    plan = blueprint(train={"weight_averaging": 1}, adapters=adapters, tails={"words": TokenTail})
+    plan = blueprint(adapters=adapters, tails={"words": TokenTail})
     prepared = on_card(plan, token_dataset())
 
     def stop(history):

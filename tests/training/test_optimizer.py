@@ -16,7 +16,7 @@ LAYOUTS = dict.fromkeys(["words", "sound"], Layout((4,), "float32"))
 
 
 def stepped(steps, met=0, **train):
-    """The rate and the bias after each step of a constant gradient, with two steps an epoch."""
+    """The rate at each step of a constant gradient, with two steps an epoch."""
     network = Network(blueprint(train={"lr": 1.0, **train}), LAYOUTS)
     optimizer, bias = Optimizer(network, 2), network.fusion.linear.bias
     rates = []
@@ -24,21 +24,14 @@ def stepped(steps, met=0, **train):
         bias.grad = -torch.ones(3)
         optimizer.step(met)
         rates.append(optimizer.groups[0]["lr"])
-    return rates, optimizer, bias
+    return rates
 
 
 def test_schedules():
-    assert stepped(5, warmup=2)[0] == [0.25, 0.5, 0.75, 1, 1]
-    assert stepped(4, schedule="cosine", epochs=2)[0] == pytest.approx([1, 0.854, 0.5, 0.146], 0.01)
-    assert stepped(1, met=2, schedule="plateau")[0] == pytest.approx([0.01])
-    assert stepped(1, met=2)[0] == [1]
-
-
-def test_averaged_weights_are_lent_and_taken_back():
-    _, optimizer, bias = stepped(4, weight_averaging=1.5)  # the bias goes 1, 2, 3, 4
-    with optimizer.averaged():
-        assert bias[0].item() == pytest.approx(2 + (4 - 2) / 3)
-    assert bias[0].item() == pytest.approx(4)
+    assert stepped(5, warmup=2) == [0.25, 0.5, 0.75, 1, 1]
+    assert stepped(4, schedule="cosine", epochs=2) == pytest.approx([1, 0.854, 0.5, 0.146], 0.01)
+    assert stepped(1, met=2, schedule="plateau") == pytest.approx([0.01])
+    assert stepped(1, met=2) == [1]
 
 
 def test_plateaus_and_the_best_epoch_follow_from_the_history():

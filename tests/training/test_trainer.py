@@ -64,7 +64,7 @@ def test_every_task_is_learned(kind, metric, least):
 
 
 def test_the_seed_decides_the_numbers():
-    plan = blueprint(dropout=0.3, train={"modality_dropout": 0.3})
+    plan = blueprint(dropout=0.3)
     assert same_weights(fit(plan), fit(plan))
     assert not same_weights(fit(plan), fit(plan, seed=1))
 
@@ -81,7 +81,7 @@ def test_streamed_features_give_the_same_weights_as_held_ones(monkeypatch):
 @pytest.mark.parametrize("model", ["mult", "qap", "gated"])
 def test_a_stopped_run_resumes_to_the_very_same_result(model, tmp_path, monkeypatch):
     monkeypatch.setattr(trainer, "CHECKPOINT_SECONDS", 0)
-    train = {"epochs": 3, "lr": 1e-2, "batch_size": 36, "schedule": "cosine", "weight_averaging": 1}
+    train = {"epochs": 3, "lr": 1e-2, "batch_size": 36, "schedule": "cosine"}
     plan = blueprint(model=model, train=train, width=10)
 
     def stop(history):

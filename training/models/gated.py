@@ -3,7 +3,6 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from itertools import product
-from typing import Literal
 
 import torch
 from torch import Tensor, nn
@@ -23,9 +22,6 @@ class GatedSettings(ModelSettings):
     """One to three modalities, each pooled and classified alone, then weighed on validation."""
 
     width: int = setting(128, "Width that each row is projected to.", ge=1)
-    pooling: Literal["attention", "mean"] = setting(
-        "attention", "How rows are weighted in a clip's mean and deviation."
-    )
     input_dropout: float = setting(0.1, "Dropout on the rows.", ge=0, lt=1)
     dropout: float = setting(0.2, "Dropout on the pooled statistics.", ge=0, lt=1)
 
@@ -38,8 +34,7 @@ class Expert(nn.Module):
         self.hidden = nn.Sequential(
             nn.Dropout(settings.input_dropout), nn.Linear(inputs, settings.width), nn.GELU()
         )
-        attends = settings.pooling == "attention"
-        self.query = nn.Parameter(torch.zeros(settings.width), requires_grad=attends)
+        self.query = nn.Parameter(torch.zeros(settings.width))
         self.out = nn.Sequential(
             nn.Dropout(settings.dropout), nn.Linear(2 * settings.width, outputs)
         )

@@ -29,7 +29,8 @@ def _table_in(folder: Path) -> Path:
     if len(found) != 1:
         raise TrimodalError(
             f"{folder} is a folder with {len(found) or 'no'} manifest files. "
-            "Give the table's own path, or the folder's layout (--format or corpus.format)."
+            "Give the path of a table with a row per clip and the columns media and label, or "
+            "the layout of a public corpus (--format or corpus.format)."
         )
     return found[0]
 

@@ -24,7 +24,6 @@ from trimodal.training.padded import Padded
 VARIANTS = {
     "probe": ("probe", {}),
     "gated": ("gated", {}),
-    "gated-mean": ("gated", {"pooling": "mean"}),
     "gated-text": ("gated", {"inputs": {"text": "words"}}),
     "late-lstm": ("late", {"encoder": "lstm"}),
     "late-transformer": ("late", {"max_length": 3}),
