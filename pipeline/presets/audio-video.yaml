@@ -58,3 +58,10 @@ options:
       qap-no-phase: {<<: *qap, phases: {}}
       qap-pure: {<<: *qap, state: pure}
       qap-fixed: {<<: *qap, orders: [a-v]}
+  techniques:  # each undoes or adds one
+    models:
+      small-cross-entropy: {<<: *small, train: {<<: *train, weight_decay: 10}, dropout: 0}
+      small-by-speaker: {<<: *small, adapters: {whisper: {center: speaker}}}
+      large-no-norm: {<<: *large, adapters: {}}
+    ensembles:
+      weighted: {members: [small, large, gated, late], weights: validation}

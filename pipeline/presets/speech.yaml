@@ -30,3 +30,10 @@ options:
       large-12: {<<: *large, adapters: {whisper-large: {layer: 0, norm: true}}}
       large-16: {<<: *large, adapters: {whisper-large: {layer: 1, norm: true}}}
       large-20: {<<: *large, adapters: {whisper-large: {layer: 2, norm: true}}}
+  techniques:  # each undoes or adds one
+    models:
+      small-cross-entropy: {<<: *small, train: {<<: *train, weight_decay: 10}, dropout: 0}
+      small-by-speaker: {<<: *small, adapters: {whisper: {center: speaker}}}
+      large-no-norm: {<<: *large, adapters: {}}
+    ensembles:
+      weighted: {members: [small, large, gated], weights: validation}

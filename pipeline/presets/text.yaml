@@ -32,7 +32,7 @@ options:
       probe-18: {<<: *probe, adapters: {roberta: {layer: 1}}}
       probe-20: {<<: *probe, adapters: {roberta: {layer: 2}}}
       probe-21: {<<: *probe, adapters: {roberta: {layer: 3}}}
-  tail:  # fine-tunes four of the encoder's layers, which wants a GPU
+  tail:  # fine-tunes four of the encoder's layers; chosen by `init` for a small English corpus
     features:
       tokens: {extractor: text, model: FacebookAI/roberta-large-mnli, layers: [17], hypothesis: It is good.}
     models:
@@ -43,3 +43,11 @@ options:
         train: {lr: 1.0e-3, epochs: 4, warmup: 0.5, schedule: cosine}
     ensembles:
       tuned-ensemble: {members: [tuned, gated]}
+  tail-context:  # chosen by `init` where both are
+    with: [tail, context]
+    ensembles:
+      tuned-ensemble: {members: [tuned, context]}
+  quick:  # without the tail, which takes most of the time
+    features: {tokens: null}
+    models: {tuned: null}
+    ensembles: {tuned-ensemble: null}

@@ -22,6 +22,7 @@ from trimodal.pipeline.validation import validate
 from trimodal.training.task import TaskKind
 
 _PATHS = ("path", "recordings", "lists", "file")
+_TUNED_CLIPS = 5000  # up to here, two cores train a tail within about half an hour
 _CORPUS = "{corpus}"  # in a preset, stands for the corpus's path
 
 
@@ -94,13 +95,16 @@ def _values(raw: dict[str, Any]) -> Iterator[tuple[dict[str, Any], str]]:
 def _suited(preset: str, corpus: CorpusSettings, manifest: Manifest) -> Iterator[str]:
     """The options of a preset that a corpus calls for."""
     offered = presets.options(preset)
-    if "multilingual" in offered and not corpus.language.lower().startswith("en"):
+    english = corpus.language.lower().startswith("en")
+    if "multilingual" in offered and not english:
         say(f"The language is {corpus.language}, so the text encoder is a multilingual one.")
         yield "multilingual"
     groups = [entry.group for entry in manifest.entries if entry.group]
-    if "context" in offered and len(set(groups)) < len(groups):
+    if context := "context" in offered and len(set(groups)) < len(groups):
         say("Clips share recordings, so the model `context` also reads each clip's neighbours.")
         yield "context"
+    if "tail" in offered and english and len(manifest.entries) <= _TUNED_CLIPS:
+        yield "tail-context" if context else "tail"
 
 
 def _guess_task(manifest: Manifest) -> TaskKind:

@@ -7,6 +7,7 @@ from typer.testing import CliRunner
 
 from tests.pipeline.studies import TOYS, write_rows
 from trimodal.features.errors import TrimodalError
+from trimodal.pipeline import presets
 from trimodal.pipeline.cli import build
 from trimodal.pipeline.params import Params
 
@@ -57,6 +58,33 @@ def test_clips_that_share_recordings_get_a_model_with_context():
         manifest(group=group)
         params = init("--preset", "text", "--corpus", "clips.csv", folder=f"study {wanted}")
         assert any(spec.settings.has_context for spec in params.models.values()) == wanted
+
+
+def test_a_small_english_corpus_gets_a_tail_unless_it_is_to_be_quick(monkeypatch):
+    def members(folder, *words):
+        params = init("--preset", "text", "--corpus", "clips.csv", *words, folder=folder)
+        tuned = params.ensembles.get("tuned-ensemble")
+        assert ("tokens" in params.features) == bool(tuned)
+        return tuned and tuned.members
+
+    manifest()
+    assert members("plain") == ("tuned", "gated")
+    assert not members("quick", "--with", "quick")
+    assert not members("german", "--set", "corpus.language=de")
+    manifest(group="one call")
+    assert members("grouped") == ("tuned", "context")
+    monkeypatch.setattr("trimodal.pipeline.scaffold.settings._TUNED_CLIPS", 39)
+    assert not members("large")
+
+
+@pytest.mark.parametrize("preset", ["text", "speech", "speech-text", "audio-video", "all"])
+def test_every_option_of_a_preset_makes_a_study(preset):
+    Path("a.mp4").touch()
+    manifest(media="a.mp4")
+    for option in presets.options(preset):
+        assert init(
+            "--preset", preset, "--corpus", "clips.csv", "--with", option, folder=option
+        ).models
 
 
 @pytest.mark.parametrize(
