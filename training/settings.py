@@ -92,8 +92,8 @@ class TrainSettings(Settings):
     loss: Literal["l1", "l2"] = setting("l1", "Loss of a numeric task.")
     class_loss: Literal["cross_entropy", "squared"] = setting(
         "cross_entropy",
-        "Loss of a `multiclass` task. With `squared` a linear model is a ridge classifier, which "
-        "carries over better to new speakers.",
+        "Loss of a `multiclass` task. `squared` makes a linear model a ridge classifier, and "
+        "takes no label smoothing.",
     )
     class_weights: bool = setting(True, "Weight rare classes up, so that each counts the same.")
     label_smoothing: float = setting(0.0, "Share of a class label spread over all.", ge=0, lt=1)

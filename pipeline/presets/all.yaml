@@ -29,13 +29,14 @@ models:
   qap: {model: qap, inputs: *all, max_length: 16, dropout: 0.2, train: *train}
   mult: {model: mult, inputs: *all, layers: 2, heads: 4, max_length: 16, train: *train}
 ensembles:
-  ensemble: {members: [small, large, gated], weights: validation}
+  ensemble: {members: [gated]}
+  audio-ensemble: {members: [small, large]}
 
 options:
   quick:  # without Whisper-large, which takes most of the time
     features: {whisper-large: null}
     models: {large: null}
-    ensembles: {ensemble: {members: [small, gated]}}
+    ensembles: {audio-ensemble: null}
   context:  # chosen by `init` where clips share a group
     models:
       context: {<<: *gated, inputs: *all, adapters: {roberta: {context: 5, lookahead: 5}}}

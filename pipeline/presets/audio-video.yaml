@@ -63,5 +63,3 @@ options:
       small-cross-entropy: {<<: *small, train: {<<: *train, weight_decay: 10}, dropout: 0}
       small-by-speaker: {<<: *small, adapters: {whisper: {center: speaker}}}
       large-no-norm: {<<: *large, adapters: {}}
-    ensembles:
-      weighted: {members: [small, large, gated, late], weights: validation}

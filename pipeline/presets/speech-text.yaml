@@ -24,13 +24,14 @@ models:
   large: &large {<<: *probe, inputs: {audio: whisper-large}, adapters: {whisper-large: {norm: true}}}
   gated: {<<: *gated, inputs: *both}
 ensembles:
-  ensemble: {members: [small, large, gated], weights: validation}
+  ensemble: {members: [gated]}
+  audio-ensemble: {members: [small, large]}
 
 options:
   quick:  # without Whisper-large, which takes most of the time
     features: {whisper-large: null}
     models: {large: null}
-    ensembles: {ensemble: {members: [small, gated]}}
+    ensembles: {audio-ensemble: null}
   context:  # chosen by `init` where clips share a group
     models:
       context: {<<: *gated, inputs: *both, adapters: {roberta: {context: 5, lookahead: 5}}}

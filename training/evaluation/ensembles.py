@@ -1,4 +1,4 @@
-"""Averages of runs, chosen and weighted within each fold on its validation clips alone."""
+"""Averages of runs, chosen within each fold on its validation clips alone."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -8,10 +8,8 @@ import numpy as np
 from trimodal.features.errors import TrimodalError
 from trimodal.training.evaluation.decisions import Floats, fit_thresholds, labelled
 from trimodal.training.evaluation.predictions import Answers, Predictions, on_shared_clips
-from trimodal.training.evaluation.ranking import loss, rank
+from trimodal.training.evaluation.ranking import rank
 from trimodal.training.evaluation.settings import EnsembleSettings
-
-_VOTES_PER_MEMBER = 10
 
 
 @dataclass(frozen=True)
@@ -40,36 +38,20 @@ def ensemble(
             sorted(table[table.folds == fold].by_seed(), key=rank)[: settings.best]
             for table in tables
         ]
-        means = [_average(runs, np.full(len(runs), 1 / len(runs))) for runs in picked]
-        weights = np.full(len(means), 1 / len(means))
-        if settings.weights == "validation":
-            weights = _voted([mean.scored("valid") for mean in means])
-        folds.append(_with_thresholds(_average(means, weights)))
+        folds.append(_with_thresholds(_average([_average(runs) for runs in picked])))
         chosen += [
-            Chosen(member, fold, int(run.seeds[0]), float(weight) / len(runs))
-            for member, runs, weight in zip(members, picked, weights, strict=True)
+            Chosen(member, fold, int(run.seeds[0]), 1 / len(picked) / len(runs))
+            for member, runs in zip(members, picked, strict=True)
             for run in runs
         ]
     return Predictions.join(folds), chosen
 
 
-def _voted(members: Sequence[Predictions]) -> Floats:
-    """Start with a vote each, and give every further one where it lowers the loss most."""
-    votes = np.ones(len(members))
-    total = np.sum([member.values for member in members], 0)
-    for _ in range(_VOTES_PER_MEMBER * len(members)):
-        losses = [loss(each, (total + each.values) / (votes.sum() + 1)) for each in members]
-        winner = int(np.argmin(losses))
-        votes[winner] += 1
-        total += members[winner].values
-    return np.asarray(votes / votes.sum())
-
-
-def _average(runs: Sequence[Predictions], weights: Floats) -> Predictions:
+def _average(runs: Sequence[Predictions]) -> Predictions:
     """All runs list their clips in the manifest's order, validation first."""
 
     def mean(values: list[Floats]) -> Floats:
-        return np.asarray(np.tensordot(weights, values, 1))
+        return np.asarray(np.mean(values, 0))
 
     # Hiding a modality changes nothing for a run that does not read it.
     without = {

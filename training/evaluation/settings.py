@@ -14,9 +14,6 @@ class EnsembleSettings(Settings):
     best: int | None = setting(
         None, "Take only this many runs of each member, ranked on validation. Default: all.", ge=1
     )
-    weights: Literal["equal", "validation"] = setting(
-        "equal", "Weigh the members equally, or so that the validation loss is least."
-    )
     paper: dict[str, float] = setting(
         {}, "Published test figures by metric, as fractions, shown beside ours.", hashed=False
     )

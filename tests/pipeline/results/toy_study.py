@@ -17,7 +17,7 @@ MODELS = {
     "words": {"model": "probe", "inputs": {"text": "words"}, "seeds": 2, "train": QUICK},
     "sound": {"model": "probe", "inputs": {"audio": "sound"}, "seeds": 2, "train": QUICK},
 }
-ENSEMBLES = {"pair": {"members": ["both", "sound"], "best": 2, "weights": "validation"}}
+ENSEMBLES = {"pair": {"members": ["both", "sound"], "best": 2}}
 
 
 class ToyStudy(Study):

@@ -40,15 +40,6 @@ def test_members_count_the_same_whatever_their_seeds(best, error):
     assert sum(each.weight for each in chosen) == pytest.approx(1)
 
 
-def test_weights_on_validation_cancel_opposite_errors():
-    members = {
-        "high": predictions(DATASET, off_by(3, 0)),
-        "low": predictions(DATASET, off_by(-1, 9)),
-    }
-    _, chosen = combine(members, weights="validation")
-    assert [each.weight for each in chosen] == pytest.approx([0.25, 0.75], abs=0.03)
-
-
 def test_an_ensemble_gets_thresholds_of_its_own():
     dataset = toy_dataset("multilabel")
     timid = predictions(dataset, 0.02 + 0.2 * dataset.labels)
