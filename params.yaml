@@ -195,7 +195,6 @@ ensembles:
   ensemble:
     members: [qap, mult, mult-to-text]
     best: null
-    weights: equal
     paper: {}
 
 evaluate:

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 import torch
 from torch import Tensor, nn
 
+from trimodal.features.linear import accelerate
 from trimodal.training.fusion import Fusion, Output
 from trimodal.training.models.qap.attention import QAttention
 from trimodal.training.models.qap.measurement import Measurement
@@ -33,6 +34,7 @@ class Qap(Fusion[QapSettings]):
         self.attentions = nn.ModuleDict({name: QAttention(settings) for name in beginnings})
         self.selector = Measurement(settings, 1) if len(self.orders) > 1 else None
         self.recogniser = Measurement(settings, outputs)
+        accelerate(self.representations)
 
     def forward(self, features: Mapping[str, Padded]) -> Output:
         kets, masks = self.represent(features)

@@ -4,7 +4,7 @@ Shapes: B clips, L positions, d the width. Every form has the same operations, s
 is written once, as in the paper.
 """
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol, Self
 
@@ -112,7 +112,8 @@ class Factored:
         return sum(kets.shape[1] * kets.shape[2] for _, kets in self.terms)
 
     def evolve(self, unitary: Tensor) -> "Factored":
-        return Factored(tuple(Term(weights, kets @ unitary.mT) for weights, kets in self.terms))
+        turn = _turning(unitary)
+        return Factored(tuple(Term(weights, turn(kets)) for weights, kets in self.terms))
 
     def overlap(self, keys: "Factored", unitary: Tensor) -> Tensor:
         # Turning the queries back gives the same traces, and they may have fewer kets.
@@ -131,9 +132,8 @@ class Factored:
         return Factored(tuple(Term(w / 2, kets) for w, kets in self.terms + other.terms))
 
     def average_evolved(self, unitary: Tensor) -> "Factored":
-        return Factored(
-            tuple(Term(w / 2, torch.cat([k, k @ unitary.mT], dim=2)) for w, k in self.terms)
-        )
+        turn = _turning(unitary)
+        return Factored(tuple(Term(w / 2, torch.cat([k, turn(k)], dim=2)) for w, k in self.terms))
 
     def pool(self, weights: Tensor) -> Dense:
         packed = [
@@ -194,6 +194,13 @@ def _pairs(numbers: Tensor) -> Tensor:
     return torch.view_as_real(numbers.resolve_conj()).flatten(-2)
 
 
+def _turning(unitary: Tensor) -> Callable[[Tensor], Tensor]:
+    """Multiplies kets by U, as one real product, which a CPU does twice as fast."""
+    conjugate = unitary.conj()
+    real = _pairs(torch.stack([conjugate, 1j * conjugate], dim=1)).flatten(0, 1)
+    return lambda kets: torch.view_as_complex(linear(_pairs(kets), real).unflatten(-1, (-1, 2)))
+
+
 class _SquareSum(torch.autograd.Function):
     """(B, n, r, m, s) to (B, n, m). Its gradient takes one pass, where autograd's takes three."""
 
@@ -227,8 +234,7 @@ def _squared_products(bras: Tensor, kets: Tensor) -> Tensor:
 
 def _outer_sum(kets: Tensor, weights: Tensor | None = None) -> Tensor:
     """(..., r, d) to (..., d, d): the sum over r of weight |ket><ket|, packed as in `Dense`."""
-    # For a ket a + ib that is (a + b) aᵀ + (b - a) bᵀ, and (1 - i) times the ket has those parts.
-    left, right = (torch.view_as_real(x).mT.contiguous() for x in (kets * (1 - 1j), kets))
-    if weights is not None:
-        right = right * weights[..., None, None]
-    return left.flatten(-3, -2).mT @ right.flatten(-3, -2)
+    # For a ket a + ib that is (a + b) aᵀ + (b - a) bᵀ.
+    a, b = (part.contiguous() for part in torch.view_as_real(kets).unbind(-1))
+    u, v = (a, b) if weights is None else (a * weights[..., None], b * weights[..., None])
+    return (a + b).mT @ u + (b - a).mT @ v
