@@ -69,7 +69,7 @@ class Objective(nn.Module):
                 logits, wanted, pos_weight=self.weights, reduction="none"
             )
         else:
-            losses = _NUMERIC_LOSSES[self.settings.loss](logits, wanted, reduction="none")  # type: ignore[operator]
+            losses = _NUMERIC_LOSSES[self.settings.loss](logits, wanted, reduction="none")
         return (losses * known).mean(1)
 
     def values(self, logits: Tensor) -> NDArray[np.float64]:
