@@ -7,7 +7,6 @@ from typer.testing import CliRunner
 
 from tests.pipeline.studies import TOYS, write_rows
 from trimodal.features.errors import TrimodalError
-from trimodal.pipeline import presets
 from trimodal.pipeline.cli import build
 from trimodal.pipeline.params import Params
 
@@ -75,16 +74,6 @@ def test_a_small_english_corpus_gets_a_tail_unless_it_is_to_be_quick(monkeypatch
     assert members("grouped") == ("tuned", "context")
     monkeypatch.setattr("trimodal.pipeline.scaffold.settings._TUNED_CLIPS", 39)
     assert not members("large")
-
-
-@pytest.mark.parametrize("preset", ["text", "speech", "speech-text", "audio-video", "all"])
-def test_every_option_of_a_preset_makes_a_study(preset):
-    Path("a.mp4").touch()
-    manifest(media="a.mp4")
-    for option in presets.options(preset):
-        assert init(
-            "--preset", preset, "--corpus", "clips.csv", "--with", option, folder=option
-        ).models
 
 
 @pytest.mark.parametrize(

@@ -73,7 +73,9 @@ def test_a_preset_means_the_same_once_it_is_spelt_out(preset):
 @pytest.mark.parametrize("preset", [name for name in presets.names() if presets.options(name)])
 def test_every_option_of_a_preset_is_valid_and_changes_something(preset):
     for option in presets.options(preset):
-        assert checked(preset=preset, options=[option]).raw != checked(preset=preset).raw
+        before = ["tail"] if (preset, option) == ("text", "quick") else []  # `init` chooses it
+        changed = checked(preset=preset, options=[*before, option])
+        assert changed.raw != checked(preset=preset, options=before).raw
 
 
 def test_setting_one_model_leaves_the_others_that_shared_its_anchor():

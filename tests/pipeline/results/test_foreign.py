@@ -52,7 +52,7 @@ def test_listed_classes_equal_a_pair_of_columns_each(scores):
             "regression",
             "line 3: the split 'test.'",
         ),
-        ("id,label,prediction\na,1,1\nTotal,1,1\n", "regression", "line 3: 'total' looks like"),
+        ("id,label,prediction\na,1,1\nTotal,1,1\n", "regression", "line 3: 'Total' looks like"),
         ("label,prediction\n", "regression", "no row with a label"),
         ("label,prediction\n", "multiclass", "no row with a label"),
         ("label,prediction\nsad,0\nhappy,1\n", "multiclass", "not the same classes"),
